@@ -1,0 +1,1 @@
+"""RGB-D salient object detection, as a book you can run."""

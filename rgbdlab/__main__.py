@@ -1,0 +1,3 @@
+from rgbdlab.cli import main
+
+main()

@@ -1,0 +1,93 @@
+"""Checkpoints: the trained tensors and the configuration, no pickle."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
+from torch import Tensor
+
+from rgbdlab.config import NETWORKS, Config
+from rgbdlab.errors import InputError
+from rgbdlab.models import Network, build
+from rgbdlab.models.pretrained import load_strictly
+from rgbdlab.storage import atomically
+
+FORMAT = 1
+FILE = "model.safetensors"
+
+
+def trained_state(network: Network) -> dict[str, Tensor]:
+    """Every tensor but the frozen ones that pretraining supplies."""
+    state = network.state_dict()
+    if network.config.pretrained:
+        for name, parameter in network.named_parameters():
+            if not parameter.requires_grad:
+                del state[name]
+    return state
+
+
+def restore(network: Network, state: dict[str, Tensor]) -> None:
+    """The reverse of ``trained_state``."""
+    trained = trained_state(network)
+    frozen = {
+        name: tensor
+        for name, tensor in network.state_dict().items()
+        if name not in trained
+    }
+    load_strictly(network, frozen | state, network.config.network)
+
+
+def write(
+    path: Path, tensors: dict[str, Tensor], config: Config, **notes: Any
+) -> None:
+    header = {"format": FORMAT, "config": asdict(config)} | notes
+    tensors = {name: t.contiguous() for name, t in tensors.items()}
+    with atomically(path) as draft:
+        try:
+            save_file(tensors, draft, {"rgbdlab": json.dumps(header)})
+        except SafetensorError as error:  # such as a full disk
+            raise OSError(f"Could not write {path}: {error}") from error
+
+
+def read(
+    path: Path,
+) -> tuple[dict[str, Tensor], Config, dict[str, Any]]:
+    """The tensors, configuration and notes that ``write`` was given."""
+    try:
+        with safe_open(path, "pt") as file:
+            header = json.loads((file.metadata() or {})["rgbdlab"])
+            names = file.keys()
+            tensors = {name: file.get_tensor(name) for name in names}
+    except (OSError, SafetensorError, KeyError) as error:
+        raise InputError(
+            f"{path} is not an rgbdlab checkpoint ({error}). Expected "
+            f"the folder that `rgbdlab train` wrote, or its {FILE}"
+        ) from error
+    if header["format"] > FORMAT:
+        raise InputError(
+            f"{path} has format {header['format']}, and this rgbdlab "
+            f"reads up to {FORMAT}. Upgrade it"
+        )
+    settings = header["config"]
+    config = NETWORKS[settings["network"]]().replace(**settings)
+    return tensors, config, header
+
+
+def save(network: Network, run: Path, **notes: Any) -> None:
+    write(run / FILE, trained_state(network), network.config, **notes)
+
+
+def load(run: str | Path, **settings: Any) -> Network:
+    """A trained network, ready to predict, from a run or its file.
+
+    ``settings`` override the stored ones, such as ``sampling_steps``.
+    """
+    path = Path(run) / FILE if Path(run).is_dir() else Path(run)
+    state, config, _ = read(path)
+    # Precision suits a machine; it is no part of what was learnt.
+    network = build(config.replace(**{"precision": "auto"} | settings))
+    restore(network, state)
+    return network.eval()

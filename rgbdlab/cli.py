@@ -1,0 +1,149 @@
+"""The ``rgbdlab`` command: thin shells over the package's functions.
+
+Each command imports what it needs, as torch alone takes seconds.
+"""
+
+import json
+import logging
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from rgbdlab.errors import InputError
+
+app = Typer(
+    help="RGB-D salient object detection, as a book you can run.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+Profile = Annotated[str, Option(help="smoke, laptop or paper.")]
+Data = Annotated[
+    Path | None,
+    Option(help="A folder of {train,test}/<SET>/{RGB,depth,GT}."),
+]
+Settings = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Override a setting."),
+]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+def parse(settings: list[str] | None) -> dict[str, str]:
+    for setting in settings or []:
+        if "=" not in setting:
+            raise InputError(f"--set takes KEY=VALUE, not {setting!r}")
+    return dict(setting.split("=", 1) for setting in settings or [])
+
+
+@app.command()
+def book(
+    chapters: Annotated[list[str] | None, Argument()] = None,
+    profile: Profile = "smoke",
+    data: Data = None,
+) -> None:
+    """Execute the chapters, and build the site in _build/html."""
+    from rgbdlab.book import build_book
+
+    print(build_book(chapters or (), profile, data))
+
+
+@app.command()
+def train(
+    network: Annotated[str, Argument(help="diffrgbd or dtminet.")],
+    out: Annotated[Path, Option(help="The run's folder.")],
+    profile: Profile = "smoke",
+    data: Data = None,
+    variant: Annotated[str, Option(help="An ablation row.")] = "full",
+    seed: int = 0,
+    settings: Settings = None,
+    test: Annotated[
+        bool, Option(help="Score the test sets. Turn off while tuning.")
+    ] = True,
+) -> None:
+    """Train a network, score it, and record the run."""
+    from rgbdlab.experiments import variants
+
+    overrides = {"seed": seed} | parse(settings)
+    config = variants.variant(network, profile, variant, **overrides)
+
+    from rgbdlab.data.splits import load_splits
+    from rgbdlab.experiments import records, runs
+    from rgbdlab.viz.curves import plot_loss
+
+    record = runs.run(config, load_splits(config, data), out, test)
+    if record:
+        plot_loss(record["losses"], out / "loss.png")
+        print(records.caption(record))
+        print(records.score_table(record).round(4).to_string())
+
+
+@app.command()
+def predict(
+    rgb: Annotated[Path, Argument(help="A photograph, or a folder.")],
+    depth: Annotated[
+        Path, Argument(help="Its depth map, or a folder.")
+    ],
+    out: Annotated[Path, Option(help="A PNG file, or a folder.")],
+    checkpoint: Annotated[Path, Option(help="A folder from `train`.")],
+    steps: Annotated[
+        int | None, Option(help="DiffRGBD's sampling steps.")
+    ] = None,
+    near: Annotated[
+        str | None, Option(help="Whether near is bright or dark.")
+    ] = None,
+    settings: Settings = None,
+) -> None:
+    """Write 8-bit saliency maps, at the photographs' sizes."""
+    from rgbdlab.inference import Predictor
+
+    overrides = parse(settings)
+    if steps is not None:
+        overrides["sampling_steps"] = str(steps)
+    Predictor(checkpoint, **overrides).write(rgb, depth, out, near)
+
+
+@app.command()
+def evaluate(
+    predictions: Path,
+    masks: Path,
+    protocol: Annotated[str, Option(help="pysod or vst.")] = "pysod",
+    as_json: Json = False,
+) -> None:
+    """Score a folder of saliency maps against a folder of masks."""
+    from rgbdlab import evaluation
+
+    summary = evaluation.evaluate(predictions, masks, protocol)
+    head = {"protocol": summary.protocol, "images": summary.images}
+    if as_json:
+        print(json.dumps(head | summary.scores))
+        return
+    scores = {name: f"{v:.4f}" for name, v in summary.scores.items()}
+    for name, value in (head | scores).items():
+        print(f"{name:<11} {value}")
+
+
+@app.command()
+def bench(
+    cases: Annotated[list[str] | None, Argument()] = None,
+    as_json: Json = False,
+) -> None:
+    """Time each case against the plain way to write it."""
+    from rgbdlab.bench.runner import benchmark, to_text
+
+    results = benchmark(cases or ())
+    print(json.dumps(results) if as_json else to_text(results))
+
+
+def main() -> None:
+    log = logging.getLogger("rgbdlab")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        app()
+    except (InputError, FloatingPointError, OSError) as error:
+        sys.exit(f"error: {error}")

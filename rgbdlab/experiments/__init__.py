@@ -1,0 +1,1 @@
+"""Named variants, whole runs and their records."""

@@ -1,0 +1,135 @@
+"""A whole run: train, save, score, record."""
+
+import logging
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import torch
+from accelerate import PartialState
+
+import rgbdlab
+from rgbdlab import checkpoint, hardware
+from rgbdlab.config import Config
+from rgbdlab.data.splits import Splits, digest
+from rgbdlab.errors import InputError, some
+from rgbdlab.experiments import records
+from rgbdlab.experiments.scoring import score
+from rgbdlab.training import SNAPSHOT, Trainer
+
+log = logging.getLogger(__name__)
+
+
+def check_same_run(out: Path, config: Config, splits: Splits) -> None:
+    """Refuse a folder that holds some other run's work."""
+    if out.is_file():
+        raise InputError(f"{out} is a file; a run needs a folder")
+    found: list[tuple[dict[str, Any], str]] = []
+    for path in out / checkpoint.FILE, out / SNAPSHOT:
+        if path.exists():
+            _, theirs, notes = checkpoint.read(path)
+            found.append((asdict(theirs), notes["data"]))
+    if (out / records.FILE).exists():
+        record = records.read(out)
+        found.append((record["config"], record["data"]["fingerprint"]))
+    for settings, data in found:
+        changed = {
+            k for k, _ in settings.items() - asdict(config).items()
+        }
+        changed |= {"data"} if data != splits.fingerprint else set()
+        if changed:
+            raise InputError(
+                f"{out} holds a run that differs in {some(changed)}. "
+                "Choose another folder, or delete that one"
+            )
+
+
+def train(config: Config, splits: Splits, out: Path) -> None:
+    """Finish training, and leave a checkpoint in ``out``."""
+    trainer = Trainer(config, splits)
+    trainer.fit(out)
+    device = trainer.accelerator.device
+    if trainer.accelerator.is_main_process:
+        checkpoint.save(
+            trainer.network,
+            out,
+            data=splits.fingerprint,
+            training={
+                "commit": records.commit(),
+                "torch": torch.__version__,
+                "hardware": hardware.describe(device),
+                "processes": trainer.accelerator.num_processes,
+                "precision": hardware.resolve_precision(
+                    config.precision, device
+                ),
+                "seconds": trainer.history.seconds,
+                "losses": records.rounded(trainer.history.losses),
+            },
+        )
+        (out / SNAPSHOT).unlink(missing_ok=True)
+    trainer.accelerator.wait_for_everyone()
+
+
+def run(
+    config: Config, splits: Splits, out: str | Path, test: bool = True
+) -> records.Record:
+    """Train and score in the folder ``out``, and return the record.
+
+    Whatever ``out`` already holds of this same run is not done again.
+    While tuning, pass ``test=False`` to score the validation slice only.
+    With several processes the first one scores; the rest return {}.
+    """
+    out = Path(out)
+    check_same_run(out, config, splits)
+    out.mkdir(
+        parents=True, exist_ok=True
+    )  # fail now, not after training
+    if (out / checkpoint.FILE).exists():
+        log.info(f"{out} is already trained")
+    else:
+        train(config, splits, out)
+    if not PartialState().is_main_process:
+        return {}
+
+    record = {
+        "config": asdict(config),
+        "data": {
+            "name": splits.name,
+            "fingerprint": splits.fingerprint,
+            "images": len(splits.train),
+        },
+        **checkpoint.read(out / checkpoint.FILE)[2]["training"],
+        "sets": {},
+    }
+    if (out / records.FILE).exists():
+        record["sets"] = records.read(out)["sets"]
+    sets = {"validation": splits.validation} | (
+        splits.test if test else {}
+    )
+    for name, items in sets.items():
+        if items and name not in record["sets"]:
+            log.info(f"scoring {name} ({len(items)} images)")
+            network = checkpoint.load(out, precision=config.precision)
+            record["sets"][name] = records.set_entry(
+                score(network, items)
+            )
+            records.write(record, out)
+    records.write(record, out)
+    return records.read(out)
+
+
+def run_folder(
+    config: Config, splits: Splits, root: str = "runs"
+) -> Path:
+    """A folder whose name changes with the settings, data or code.
+
+    So a chapter reuses a finished run only while it is still valid.
+    """
+    package = Path(rgbdlab.__file__).parent
+    code = [
+        path.read_bytes()
+        for path in sorted(package.rglob("*.py"))
+        if path.parent.name not in ("viz", "bench")
+    ]
+    key = digest(repr((config, splits.fingerprint, code)).encode())
+    return Path(root, f"{config.network}-{config.profile}-{key[:8]}")

@@ -1,0 +1,1 @@
+"""DiffRGBD (Shi et al., 2026), one file per module of the paper."""

@@ -1,0 +1,184 @@
+"""One training loop for both networks."""
+
+import math
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import torch
+from accelerate import Accelerator
+from torch.utils.data import DataLoader
+from tqdm import tqdm
+
+from rgbdlab import checkpoint, hardware
+from rgbdlab.config import Config
+from rgbdlab.data.batches import Batches, stream
+from rgbdlab.data.splits import Splits
+from rgbdlab.errors import InputError
+from rgbdlab.models import Network, build
+from rgbdlab.parallel import THREADS
+
+SNAPSHOT = "resume.safetensors"
+
+
+@dataclass
+class History:
+    """The loss of each step so far, and the time that they took."""
+
+    losses: list[float] = field(default_factory=list)
+    seconds: float = 0.0
+
+
+def lr_factor(config: Config, step: int) -> float:
+    """The learning rate at a step, as a share of the peak."""
+    warmup = int(config.warmup * config.steps)
+    if step < warmup:
+        return (step + 1) / warmup
+    done = (step - warmup) / (config.steps - warmup)
+    if config.decay == "step":
+        return 1.0 if done < 0.5 else 0.1
+    if config.decay == "linear":
+        return 1 - done
+    return 0.01 + 0.99 * (1 + math.cos(math.pi * done)) / 2
+
+
+def make_optimiser(network: Network) -> torch.optim.AdamW:
+    """AdamW, with a rate of its own for the pretrained weights."""
+    config = network.config
+    backbone = set(network.backbone_parameters())
+    trained = [p for p in network.parameters() if p.requires_grad]
+    groups = [
+        {"params": params, "peak": config.lr * factor}
+        for params, factor in [
+            ([p for p in trained if p not in backbone], 1),
+            ([p for p in trained if p in backbone], config.backbone_lr),
+        ]
+    ]
+    return torch.optim.AdamW(
+        groups,
+        betas=(0.9, config.beta2),
+        weight_decay=config.weight_decay,
+        fused=True,
+    )
+
+
+class Trainer:
+    """A network, its optimiser and its data, on whatever devices."""
+
+    def __init__(self, config: Config, splits: Splits):
+        hardware.keep_freed_memory()
+        self.config, self.data = config, splits.fingerprint
+        self.accelerator = accelerator = Accelerator()
+        rank, ranks = (
+            accelerator.process_index,
+            accelerator.num_processes,
+        )
+        if config.batch_size % ranks:
+            raise InputError(
+                f"batch_size={config.batch_size} cannot be shared "
+                f"equally between {ranks} processes"
+            )
+        self.network = build(config).to(accelerator.device)
+        self.model = accelerator.prepare(self.network)
+        self.optimiser = make_optimiser(self.network)
+        self.batches = Batches(splits.train, config, rank, ranks)
+        self.history = History()
+
+    def loader(self) -> DataLoader[dict[str, torch.Tensor]]:
+        """The batches that are still to come."""
+        cuda = self.accelerator.device.type == "cuda"
+        ranks = self.accelerator.num_processes
+        return DataLoader(
+            self.batches,
+            batch_size=None,
+            sampler=range(len(self.history.losses), self.config.steps),
+            num_workers=THREADS // 2 // ranks if cuda else 0,
+            pin_memory=cuda,
+        )
+
+    def step(self, batch: dict[str, torch.Tensor]) -> None:
+        config, accelerator = self.config, self.accelerator
+        step, device = len(self.history.losses), accelerator.device
+        # Seeded by step, so that a resumed run draws the same noise
+        rng = stream(config.seed, step, accelerator.process_index, 0)
+        torch.manual_seed(int(rng.integers(2**63)))
+        batch = {
+            k: v.to(device, non_blocking=True) for k, v in batch.items()
+        }
+        with hardware.autocast(config.precision, device):
+            loss = self.model(batch)
+        accelerator.backward(loss)
+        norm = torch.nn.utils.clip_grad_norm_(
+            self.network.parameters(), config.clip or math.inf
+        )
+        if not norm.isfinite():
+            raise FloatingPointError(
+                f"Training diverged at step {step}: the loss is "
+                f"{loss.item():g} and the gradient norm {norm.item():g}. "
+                "Try a lower lr, or precision=float32"
+            )
+        for group in self.optimiser.param_groups:
+            group["lr"] = group["peak"] * lr_factor(config, step)
+        self.optimiser.step()
+        self.optimiser.zero_grad()
+        self.history.losses.append(loss.item())
+
+    def snapshot(self, path: Path) -> None:
+        """Store all that ``resume`` needs to go on exactly."""
+        tensors = checkpoint.trained_state(self.network)
+        for name, parameter in self.network.named_parameters():
+            for key, t in self.optimiser.state.get(
+                parameter, {}
+            ).items():
+                tensors[f"{name}/{key}"] = t
+        notes = {"data": self.data, "history": vars(self.history)}
+        checkpoint.write(path, tensors, self.config, **notes)
+
+    def resume(self, path: Path) -> None:
+        tensors, _, notes = checkpoint.read(path)
+        self.history = History(**notes["history"])
+        for full_name in [name for name in tensors if "/" in name]:
+            name, key = full_name.split("/")
+            parameter = self.network.get_parameter(name)
+            value = tensors.pop(full_name).to(
+                parameter.device, copy=True
+            )
+            if key != "step":  # the fused step needs the same layout
+                value = torch.empty_like(parameter).copy_(value)
+            self.optimiser.state[parameter][key] = value
+        checkpoint.restore(self.network, tensors)
+
+    def fit(
+        self, run: Path | None = None, save_every: float = 120
+    ) -> None:
+        """Take the remaining steps.
+
+        With a ``run`` folder, start from its snapshot if it has one, and
+        write a new one every ``save_every`` seconds.
+        """
+        if run and (run / SNAPSHOT).exists():
+            self.resume(run / SNAPSHOT)
+        history, main = self.history, self.accelerator.is_main_process
+        bar = tqdm(
+            self.loader(),
+            self.config.network,
+            self.config.steps,
+            initial=len(history.losses),
+            mininterval=1,
+            disable=not main,
+        )
+        saved = before = time.perf_counter()
+        self.network.train()
+        for batch in bar:
+            self.step(batch)
+            recent = history.losses[-20:]
+            bar.set_postfix(
+                loss=sum(recent) / len(recent), refresh=False
+            )
+            now = time.perf_counter()
+            history.seconds += now - before
+            before = now
+            if run and main and now - saved >= save_every:
+                self.snapshot(run / SNAPSHOT)
+                saved = time.perf_counter()
+        self.network.eval()
