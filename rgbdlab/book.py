@@ -81,7 +81,7 @@ def build_book(
             )
         except papermill.PapermillExecutionError as error:
             raise InputError(
-                f"{path.name} failed with {error.ename}: {error.evalue}\n"
+                f"{path.name} failed. {error.ename}: {error.evalue}\n"
                 f"The traceback is in {draft}"
             ) from error
         draft.replace(stage / "book" / path.name)

@@ -72,7 +72,7 @@ class Predictor:
     def load(
         self, rgb: Source, depth: Source, near: str
     ) -> tuple[Array, Shape]:
-        """The network's input, and the photograph's height and width."""
+        """The network's input, and the photograph's (H, W)."""
         photo, values = load_pair(rgb, depth, near, self.config.depth)
         side = self.config.side
         return stack(side, side, photo, values), photo.shape[:2]

@@ -114,7 +114,7 @@ class Trainer:
         if not norm.isfinite():
             raise FloatingPointError(
                 f"Training diverged at step {step}: the loss is "
-                f"{loss.item():g} and the gradient norm {norm.item():g}. "
+                f"{loss.item():g}, the gradient norm {norm.item():g}. "
                 "Try a lower lr, or precision=float32"
             )
         for group in self.optimiser.param_groups:
@@ -153,8 +153,8 @@ class Trainer:
     ) -> None:
         """Take the remaining steps.
 
-        With a ``run`` folder, start from its snapshot if it has one, and
-        write a new one every ``save_every`` seconds.
+        With a ``run`` folder, start from its snapshot if it has one,
+        and write a new one every ``save_every`` seconds.
         """
         if run and (run / SNAPSHOT).exists():
             self.resume(run / SNAPSHOT)

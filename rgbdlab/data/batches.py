@@ -35,7 +35,7 @@ class Batches(Dataset[dict[str, Tensor]]):
         rank: int = 0,
         ranks: int = 1,
     ):
-        self.config = config
+        self.config, self.count = config, len(items)
         self.slots = range(rank, config.batch_size, ranks)
         decoded = threaded(self.decode, items)
         bar = tqdm(
@@ -68,7 +68,7 @@ class Batches(Dataset[dict[str, Tensor]]):
 
     def example(self, position: int) -> Tensor:
         """The run's ``position``-th example, (6, side, side) uint8."""
-        config, count = self.config, len(self.shapes)
+        config, count = self.config, self.count
         epoch, place = divmod(position, count)
         index = stream(config.seed, epoch).permutation(count)[place]
         rng = stream(config.seed, epoch, place)

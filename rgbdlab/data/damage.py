@@ -14,7 +14,7 @@ NATIVE_SIDE = 350  # the edits' sizes are meant for images of this side
 
 
 def simplify(mask: Array, rng: Generator) -> Array:
-    """Cut a thin part off each outline, and keep a tenth of the rest."""
+    """Cut a thin part off each outline; keep a tenth of the rest."""
     contours, _ = cv2.findContours(
         mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE
     )
@@ -59,7 +59,7 @@ def edit(mask: Array, draws: list[float], scale: float) -> None:
 
 
 def damage(mask: Array, rng: Generator) -> Array:
-    """An (H, W) mask to one of 0 and 1 that overlaps it by about 0.9."""
+    """An (H, W) mask to one of 0 and 1, with an IoU of about 0.9."""
     polygon = simplify((mask > 0).astype(np.uint8), rng)
     damaged, target = polygon.copy(), rng.uniform(0.8, 1)
     scale = mask.size**0.5 / NATIVE_SIDE

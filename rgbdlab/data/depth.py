@@ -26,9 +26,10 @@ def find_holes(depth: Array) -> Array:
     """
     holes, sample = ~np.isfinite(depth), thin(depth)
     values = sample[np.isfinite(sample) & (sample != 0)]
-    if values.size:
-        low, high = np.percentile(values, [0.1, 90])
-        if low > 0.012 * high and values.min() < values.max():
+    spacing = np.diff(np.unique(values)[:10])
+    if spacing.size:
+        gap, high = np.percentile(values, [0.1, 90])
+        if gap > max(0.012 * high, 3 * np.median(spacing)):
             holes |= depth == 0
     return holes
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import cv2
 import numpy as np
 from numpy import ndarray as Array
 from PIL import Image, ImageOps
@@ -10,9 +11,18 @@ from rgbdlab.errors import InputError
 
 Source = str | Path | Image.Image | Array
 MAX_PIXELS = 80_000_000
-READABLE = (
-    [".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm", ".npy"]
-)
+READABLE = [
+    ".jpg",
+    ".jpeg",
+    ".png",
+    ".bmp",
+    ".tif",
+    ".tiff",
+    ".webp",
+    ".pgm",
+    ".ppm",
+    ".npy",
+]
 UNREADABLE = [".exr", ".mat"]
 DEEP_MODES = ("I", "F", "I;16", "I;16B", "I;16L")
 
@@ -55,6 +65,13 @@ def decode(path: Path) -> Array:
             return np.load(path, mmap_mode="r")
         with Image.open(path) as image:
             check_size(path, *image.size)  # before decoding it
+            if image.mode.startswith("RGB") and ";16" in str(
+                image.tile
+            ):
+                # Pillow would keep only the top 8 bits.
+                flags = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR_RGB
+                deep = cv2.imdecode(np.fromfile(path, np.uint8), flags)
+                return np.asarray(deep)
             return pixels(image)
     except InputError:
         raise

@@ -27,8 +27,8 @@ def images_in(folder: Path) -> dict[str, Path]:
             stem = unicodedata.normalize("NFC", path.stem)
             if found.setdefault(stem, path) != path:
                 raise InputError(
-                    f"{found[stem]} and {path.name} share a stem, so it "
-                    "is not clear which one to use"
+                    f"{found[stem]} and {path.name} share a stem, so "
+                    "it is not clear which one to use"
                 )
     if not found:
         raise InputError(f"{folder} holds no images")

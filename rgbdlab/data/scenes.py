@@ -34,7 +34,8 @@ def noise(rng: Generator, side: int, cells: int) -> Array:
 
 
 def colour(hue: float, saturation: float, value: float) -> Array:
-    return np.float32(colorsys.hsv_to_rgb(hue % 1, saturation, value))
+    rgb = colorsys.hsv_to_rgb(hue % 1, saturation, value)
+    return np.array(rgb, np.float32)
 
 
 def silhouette(
@@ -151,7 +152,7 @@ def break_depth(rng: Generator, distance: Array) -> Array:
     distance = cv2.warpAffine(
         distance, shift, (side, side), borderMode=cv2.BORDER_REPLICATE
     )
-    distance *= 1 + 0.08 * noise(rng, side, 24).clip(-3, 3)
+    distance = distance * (1 + 0.08 * noise(rng, side, 24).clip(-3, 3))
     return distance * (noise(rng, side, 8) < 0.6)
 
 

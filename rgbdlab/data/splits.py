@@ -97,8 +97,8 @@ def check_disjoint(
         both = [i.name for i in items if i.digest.split("-")[0] in seen]
         if both:
             raise InputError(
-                f"{len(both)} images of the test set {name} are also in "
-                f"the training set: {some(both)}"
+                f"{len(both)} images of the test set {name} are also "
+                f"in the training set: {some(both)}"
             )
 
 

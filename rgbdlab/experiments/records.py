@@ -95,8 +95,9 @@ def caption(record: Record, protocol: str = "pysod") -> str:
     """What a reader must know to make sense of a record's scores."""
     config = record["config"]
     return (
-        f"{config['network']} ({config['variant']}), {config['profile']} "
-        f"profile, trained on {record['data']['images']:,} images "
+        f"{config['network']} ({config['variant']}), "
+        f"{config['profile']} profile, "
+        f"trained on {record['data']['images']:,} images "
         f"({record['data']['name']}), one seed, {protocol} protocol. "
         f"{config['steps']:,} steps took {record['seconds']:.0f} s in "
         f"{record['precision']} on {record['hardware']}."

@@ -76,7 +76,7 @@ def run(
     """Train and score in the folder ``out``, and return the record.
 
     Whatever ``out`` already holds of this same run is not done again.
-    While tuning, pass ``test=False`` to score the validation slice only.
+    While tuning, ``test=False`` scores the validation slice only.
     With several processes the first one scores; the rest return {}.
     """
     out = Path(out)

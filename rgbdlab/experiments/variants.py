@@ -52,7 +52,8 @@ _DIFFRGBD: dict[str, dict[str, Any]] = {
     "no-damage": {"damage": False},
     "mutual-as-released": {"mutual": "constant"},
     "skips": {"skips": True},
-} | {f"t{n}": {"sampling_steps": n} for n in (1, 2, 3, 5, 15)}
+    **{f"t{n}": {"sampling_steps": n} for n in (1, 2, 3, 5, 15)},
+}
 
 # The paper trains all its ablations without the edge loss.
 _WITHOUT_EDGES: dict[str, dict[str, Any]] = {

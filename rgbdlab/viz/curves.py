@@ -27,7 +27,7 @@ def plot_loss(
 def plot_curves(
     curves: Mapping[str, Mapping[str, Sequence[float]]],
 ) -> None:
-    """Precision against recall, and F against the threshold, by name."""
+    """Named PR curves, beside F against the threshold."""
     _, (left, right) = plt.subplots(1, 2)
     for name, curve in curves.items():
         left.plot(curve["recall"], curve["precision"], label=name)

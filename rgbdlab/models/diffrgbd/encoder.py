@@ -1,5 +1,7 @@
 """The feature extractor: one frozen trunk, two sets of adapters."""
 
+from typing import Any
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -34,7 +36,7 @@ class Encoder(nn.Module):
     def __init__(self, config: DiffRGBDConfig):
         super().__init__()
         self.trunk = frozen_trunk(config)
-        blocks = list(self.trunk.blocks)
+        blocks: Any = self.trunk.blocks
         dims = [info["num_chs"] for info in self.trunk.feature_info]
 
         def adapters(modality: str) -> nn.ModuleList:

@@ -19,7 +19,9 @@ class Gather(nn.Module):
         super().__init__()
         self.widths = widths
         self.ca = squeeze_excite(sum(widths), 4) if attend else None
-        self.conv, self.norm, self.relu = CBR(sum(widths), c, 1)
+        self.conv = conv(sum(widths), c, 1, bias=False)
+        nn.init.kaiming_normal_(self.conv.weight, mode="fan_out")
+        self.norm = nn.BatchNorm2d(c)
 
     def forward(self, maps: list[Tensor], size: torch.Size) -> Tensor:
         if self.ca is not None:
@@ -30,7 +32,7 @@ class Gather(nn.Module):
         parts = [
             up(F.conv2d(f, k), size) for f, k in zip(maps, kernels)
         ]
-        return self.relu(self.norm(sum(parts[1:], parts[0])))
+        return self.norm(sum(parts[1:], parts[0])).relu_()
 
 
 class DecoderStage(nn.Module):

@@ -1,0 +1,1 @@
+"""Benchmarks: our default path against the plain way to write it."""
