@@ -171,24 +171,25 @@ PROFILES: dict[str, dict[str, dict[str, Any]]] = {
     "smoke": {
         "diffrgbd": _SMOKE
         | _SMALL_DIFFRGBD
-        | {"steps": 600, "batch_size": 16},
+        | {"steps": 700, "batch_size": 8},
         "dtminet": _SMOKE
         | {
             "head_width": 16,
             "drop_path": 0.0,
             "steps": 300,
-            "batch_size": 16,
+            "batch_size": 8,
             "lr": 3e-3,
         },
     },
     "laptop": {
         "diffrgbd": _LAPTOP
         | _SMALL_DIFFRGBD
-        | {"steps": 700, "batch_size": 4},
+        | {"steps": 600, "batch_size": 4},
         "dtminet": _LAPTOP
         | {
             "narrow": 4,
             "head_width": 24,
+            "frozen_stages": 3,
             "drop_path": 0.0,
             "steps": 600,
             "batch_size": 4,
@@ -201,9 +202,9 @@ PROFILES: dict[str, dict[str, dict[str, Any]]] = {
 
 
 def configure(
-    network: str, profile: str = "smoke", **settings: Any
+    network: str, profile: str = "smoke", /, **settings: Any
 ) -> Any:
     """The configuration of a network at a profile, with overrides."""
     base = pick(NETWORKS, network, "network")()
     values = pick(PROFILES, profile, "profile")[network]
-    return base.replace(**values | settings, profile=profile)
+    return base.replace(**values | settings | {"profile": profile})

@@ -7,6 +7,7 @@ import pytest
 import torch
 from torch.optim.swa_utils import update_bn
 
+from rgbdlab import checkpoint
 from rgbdlab.bench import cases, plain
 from rgbdlab.config import configure
 from rgbdlab.data.batches import Batches
@@ -14,26 +15,44 @@ from rgbdlab.data.splits import scene_set
 from rgbdlab.models import build
 
 
-@pytest.mark.parametrize("network", ["diffrgbd", "dtminet"])
-def test_float32_agrees_with_the_baseline(scramble, network):
-    config = configure(network, "laptop", batch_size=2)
-    items, ours = scene_set(0, 2, config.side), build(config)
-    batch = Batches(items, config)[0]
-    torch.testing.assert_close(
-        plain.PlainBatches(items, config)[0], batch
-    )
-    update_bn([batch], scramble(ours, 0.002))
+@torch.no_grad()
+def assert_agrees_with_its_baseline(ours, batch):
     baseline = plain.make_plain(copy.deepcopy(ours))
     assert set(map(type, baseline.modules())) != set(
         map(type, ours.modules())
     )
-    with torch.no_grad():
-        a, b = (
-            m.predict(batch["rgb"], batch["depth"])
-            for m in (ours, baseline)
-        )
+    a, b = (
+        m.predict(batch["rgb"], batch["depth"])
+        for m in (ours, baseline)
+    )
     assert a.std() > 0.02
     assert (a - b).abs().max() < 1e-4
+
+
+@pytest.mark.parametrize("network", ["diffrgbd", "dtminet"])
+def test_a_trained_network_agrees_with_its_baseline(trained, network):
+    ours, items = (
+        checkpoint.load(trained / network),
+        scene_set(0, 4, 64),
+    )
+    batch = Batches(items, ours.config)[0]
+    same = plain.PlainBatches(items, ours.config)[0]
+    torch.testing.assert_close(same, batch)
+    assert_agrees_with_its_baseline(ours, batch)
+
+
+@pytest.mark.parametrize(
+    "network, settings",
+    [("diffrgbd", {"sampling_steps": 1}), ("dtminet", {})],
+)
+def test_so_does_one_with_real_backbones(scramble, network, settings):
+    config = configure(network, "laptop", batch_size=2, **settings)
+    batch, ours = (
+        Batches(scene_set(0, 2, 160), config)[0],
+        build(config),
+    )
+    update_bn([batch], scramble(ours, 0.002))
+    assert_agrees_with_its_baseline(ours, batch)
 
 
 @pytest.mark.filterwarnings("ignore:This class will be")

@@ -26,10 +26,10 @@ def find_holes(depth: Array) -> Array:
     """
     holes, sample = ~np.isfinite(depth), thin(depth)
     values = sample[np.isfinite(sample) & (sample != 0)]
-    spacing = np.diff(np.unique(values)[:10])
+    spacing = np.diff(np.unique(values)[:4])
     if spacing.size:
         gap, high = np.percentile(values, [0.1, 90])
-        if gap > max(0.012 * high, 3 * np.median(spacing)):
+        if gap > max(0.012 * high, 3 * spacing.min()):
             holes |= depth == 0
     return holes
 

@@ -14,7 +14,9 @@ ALL = [(n, v) for n in VARIANTS for v in VARIANTS[n]]
 
 # Parameters whose gradient is zero by construction
 KEY_BIAS = r"(key|\.k)\.bias"  # softmax ignores a shift of all scores
-NORMALISED_AWAY = r"tsrm\.out\.bias"  # a BatchNorm follows
+# Offsets that reach nothing but a 1×1 convolution and its BatchNorm
+NORMALISED_AWAY = r"tsrm\.out\.bias|tcem\.3\.(value|out)\.bias"
+SUMMED_THEN_NORMALISED = r"narrow_[rd]\.3\.1\.bias"
 SEES_ONLY_ZEROS = r"mask_encoder\.down\.0\.|time\.0\.first\.0\.weight"
 
 
@@ -22,6 +24,8 @@ def exempt(network, name):
     patterns = [KEY_BIAS, NORMALISED_AWAY]
     if name == "one-pass":  # x_t is 0
         patterns.append(SEES_ONLY_ZEROS)
+    if name == "baseline":
+        patterns.append(SUMMED_THEN_NORMALISED)
     return re.compile("|".join(patterns))
 
 
@@ -30,8 +34,9 @@ def new_trainer(network, name):
         network,
         "smoke",
         name,
+        side=96,  # a 2×2 spectrum would have no imaginary part
         scenes=8,
-        batch_size=4,
+        batch_size=3,
         steps=3,
         precision="float32",
     )
@@ -105,22 +110,24 @@ def test_that_check_catches_the_release_s_dead_attention():
     assert "tcem.0.key.bias" in idle  # not zero, but only noise
 
 
-@torch.no_grad()
 def behaviour(network, name, state):
-    """A variant's loss and map, with ``state`` wherever it fits."""
+    """A variant's map, and the gradient of its loss at the inputs.
+
+    It has the weights of ``state`` wherever they fit.
+    """
     trainer = new_trainer(network, name)
     model, batch = build(trainer.config), trainer.batches[0]
     for key, tensor in model.state_dict().items():
         if key in state and state[key].shape == tensor.shape:
             tensor.copy_(state[key])
     torch.manual_seed(0)
-    loss = model.loss(batch)  # in training mode, as BatchNorm is fresh
-    return torch.cat(
-        [
-            loss[None],
-            model.predict(batch["rgb"], batch["depth"]).flatten(),
-        ]
+    inputs = [batch[key].requires_grad_() for key in ("rgb", "depth")]
+    grads = torch.autograd.grad(
+        model.loss(batch), inputs, materialize_grads=True
     )
+    with torch.no_grad():  # in training mode, as BatchNorm is fresh
+        maps = model.predict(*inputs)
+    return torch.cat([maps, *(g / (g.std() + 1e-30) for g in grads)], 1)
 
 
 @cache
@@ -135,7 +142,7 @@ def test_every_variant_differs_from_its_control(row):
     state = control_state(row.network, row.control)
     ours = behaviour(row.network, row.variant, state)
     control = control_behaviour(row.network, row.control)
-    assert (ours - control).abs().max() > 1e-4
+    assert (ours - control).abs().max() > 1e-3
 
 
 @pytest.mark.parametrize("network", VARIANTS)

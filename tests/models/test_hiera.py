@@ -3,7 +3,7 @@ from importlib.resources import files
 import pytest
 import torch
 import yaml
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from safetensors.torch import save_file
 from timm.models.hieradet_sam2 import MultiScaleBlock
@@ -19,6 +19,7 @@ from rgbdlab.models.diffrgbd.encoder import Encoder
     st.integers(1, 11), st.sampled_from([0, 4, 6, 16]), st.booleans()
 )
 def test_a_block_equals_timm_s_with_its_gradient(half, window, pools):
+    assume(window or not pools)  # timm has no global block that pools
     torch.manual_seed(0)
     block = MultiScaleBlock(
         8,

@@ -7,6 +7,7 @@ for all n. Tokens are (B, H, W, C) throughout.
 """
 
 import math
+from contextlib import nullcontext
 from typing import Any
 
 import torch
@@ -60,7 +61,8 @@ def sam2_weights(size: str, local: str = "") -> dict[str, Tensor]:
 def frozen_trunk(config: Config) -> HieraDet:
     """timm's trunk, without its classifier, frozen."""
     size = config.backbone_size
-    with torch.device("meta" if config.pretrained else "cpu"):
+    # "meta" spares initialising weights that are about to be replaced.
+    with torch.device("meta") if config.pretrained else nullcontext():
         trunk = HieraDet(**SHAPES[size], num_classes=0)
     del trunk.head
     if config.pretrained:
