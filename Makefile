@@ -15,7 +15,7 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/nbstripout --verify --keep-id book/*.ipynb
+	$(BIN)/nbstripout --verify --keep-id book/*.ipynb book/*/*.ipynb
 
 lab: install
 	$(BIN)/jupyter lab book/

@@ -14,6 +14,7 @@ from rgbdlab.config import PROFILES
 from rgbdlab.errors import InputError, pick
 
 log = logging.getLogger(__name__)
+STAGE = Path("_build", "stage")
 
 
 def select(root: Path, names: Sequence[str]) -> list[Path]:
@@ -38,20 +39,33 @@ def select(root: Path, names: Sequence[str]) -> list[Path]:
 
 def stage_sources(root: Path, stage: Path) -> None:
     """Copy the book to ``stage``, keeping chapters executed earlier."""
-    earlier = {
-        p.name: p.read_bytes() for p in stage.glob("book/*.ipynb")
-    }
+    earlier = {p: p.read_bytes() for p in stage.glob("book/*.ipynb")}
     if stage.exists():
         shutil.rmtree(stage)
     ignore = shutil.ignore_patterns(".*", "runs")
     shutil.copytree(root / "book", stage / "book", ignore=ignore)
-    for path in stage.glob("book/*.ipynb"):
-        if path.name in earlier:
-            path.write_bytes(earlier[path.name])
+    for path in earlier.keys() & set(stage.glob("book/*.ipynb")):
+        path.write_bytes(earlier[path])
     shutil.copy(root / "_toc.yml", stage)
     config = yaml.safe_load((root / "_config.yml").read_bytes())
     config["execute"]["execute_notebooks"] = "off"
     (stage / "_config.yml").write_text(yaml.safe_dump(config))
+
+
+def execute(path: Path, root: Path, parameters: dict[str, str]) -> None:
+    """Run a notebook, and put the result in its place on the stage."""
+    log.info(f"executing {path.name}")
+    draft = root / "_build" / path.name
+    try:
+        papermill.execute_notebook(
+            path, draft, parameters, cwd=path.parent
+        )
+    except papermill.PapermillExecutionError as error:
+        raise InputError(
+            f"{path.name} failed with {error.ename}: {error.evalue}\n"
+            f"The traceback is in {draft}"
+        ) from error
+    draft.replace(root / STAGE / path.relative_to(root))
 
 
 def build_book(
@@ -66,25 +80,16 @@ def build_book(
     """
     pick(PROFILES, profile, "profile")
     root = Path(root).resolve()
-    selected, stage = select(root, chapters), root / "_build" / "stage"
+    selected, stage = select(root, chapters), root / STAGE
     # papermill shows what it injects, so inject only what differs.
     parameters = {"profile": profile} if profile != "smoke" else {}
     if data:
         parameters["data"] = str(Path(data).resolve())
     stage_sources(root, stage)
     for path in selected:
-        log.info(f"executing {path.name}")
-        draft = root / "_build" / path.name
-        try:
-            papermill.execute_notebook(
-                path, draft, parameters, cwd=path.parent
-            )
-        except papermill.PapermillExecutionError as error:
-            raise InputError(
-                f"{path.name} failed. {error.ename}: {error.evalue}\n"
-                f"The traceback is in {draft}"
-            ) from error
-        draft.replace(stage / "book" / path.name)
+        execute(path, root, parameters)
+    for path in sorted(root.glob("book/reference/*.ipynb")):
+        execute(path, root, {})
     main = "from jupyter_book.cli.main import main; main()"
     options = ["--path-output", str(root), "--all", "-W", "-q"]
     command = [

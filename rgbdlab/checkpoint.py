@@ -1,6 +1,7 @@
 """Checkpoints: the trained tensors and the configuration, no pickle."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -29,17 +30,6 @@ def trained_state(network: Network) -> dict[str, Tensor]:
     return state
 
 
-def restore(network: Network, state: dict[str, Tensor]) -> None:
-    """The reverse of ``trained_state``."""
-    trained = trained_state(network)
-    frozen = {
-        name: tensor
-        for name, tensor in network.state_dict().items()
-        if name not in trained
-    }
-    load_strictly(network, frozen | state, network.config.network)
-
-
 def write(
     path: Path, tensors: dict[str, Tensor], config: Config, **notes: Any
 ) -> None:
@@ -52,15 +42,18 @@ def write(
             raise OSError(f"Could not write {path}: {error}") from error
 
 
-def read(
-    path: Path,
-) -> tuple[dict[str, Tensor], Config, dict[str, Any]]:
-    """The tensors, configuration and notes that ``write`` was given."""
+def read_tensors(path: Path) -> Iterator[tuple[str, Tensor]]:
+    """One at a time, without mapping the whole file into memory."""
+    with safe_open(path, "pt", backend="pread") as file:
+        for name in file.offset_keys():
+            yield name, file.get_tensor(name)
+
+
+def read_header(path: Path) -> tuple[Config, dict[str, Any]]:
+    """The configuration and notes that ``write`` was given."""
     try:
         with safe_open(path, "pt") as file:
             header = json.loads((file.metadata() or {})["rgbdlab"])
-            names = file.keys()
-            tensors = {name: file.get_tensor(name) for name in names}
     except (OSError, SafetensorError, KeyError) as error:
         raise InputError(
             f"{path} is not an rgbdlab checkpoint ({error}). Expected "
@@ -73,7 +66,7 @@ def read(
         )
     settings = header["config"]
     config = NETWORKS[settings["network"]]().replace(**settings)
-    return tensors, config, header
+    return config, header
 
 
 def save(network: Network, run: Path, **notes: Any) -> None:
@@ -86,8 +79,9 @@ def load(run: str | Path, **settings: Any) -> Network:
     ``settings`` override the stored ones, such as ``sampling_steps``.
     """
     path = Path(run) / FILE if Path(run).is_dir() else Path(run)
-    state, config, _ = read(path)
+    config, _ = read_header(path)
     # Precision suits a machine; it is no part of what was learnt.
     network = build(config.replace(**{"precision": "auto"} | settings))
-    restore(network, state)
+    slots = trained_state(network)
+    load_strictly(slots, read_tensors(path), config.network)
     return network.eval()

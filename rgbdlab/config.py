@@ -171,7 +171,7 @@ PROFILES: dict[str, dict[str, dict[str, Any]]] = {
     "smoke": {
         "diffrgbd": _SMOKE
         | _SMALL_DIFFRGBD
-        | {"steps": 700, "batch_size": 8},
+        | {"side": 96, "steps": 700, "batch_size": 6, "lr": 2e-3},
         "dtminet": _SMOKE
         | {
             "head_width": 16,

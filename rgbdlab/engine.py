@@ -18,24 +18,20 @@ CPU_PIXELS, GPU_PIXELS = 8 * 160**2, 16 * 352**2
 MULTIPLIERS = nn.Linear | nn.Conv2d | nn.ConvTranspose2d
 
 
-def for_inference(network: Network, precision: str) -> Network:
-    """A copy that shares the original's memory where it can.
-
-    In bfloat16 the weights are cast here, once, not at every use.
-    """
+def twin(network: Network) -> Network:
+    """A copy for an Engine to own, that shares the weights' memory."""
     shared = {
-        id(p): nn.Parameter(p.detach(), requires_grad=False)
-        for p in network.parameters()
+        id(p): nn.Parameter(p.detach()) for p in network.parameters()
     }
-    network = copy.deepcopy(network, shared).eval()
-    for module in network.modules():
-        if precision == "bfloat16" and isinstance(module, MULTIPLIERS):
-            module.bfloat16()
-    return network
+    return copy.deepcopy(network, shared)
 
 
 class Engine:
-    """Turns (4, side, side) uint8 inputs into (side, side) maps."""
+    """Turns (4, side, side) uint8 inputs into (side, side) maps.
+
+    It takes the network over: frozen, moved to the device and, in
+    bfloat16, cast once instead of at every use.
+    """
 
     def __init__(
         self, network: Network, device: torch.device | None = None
@@ -46,7 +42,11 @@ class Engine:
         self.precision = hardware.resolve_precision(
             config.precision, device
         )
-        self.network = for_inference(network, self.precision).to(device)
+        if self.precision == "bfloat16":
+            for module in network.modules():
+                if isinstance(module, MULTIPLIERS):
+                    module.bfloat16()
+        self.network = network.eval().requires_grad_(False).to(device)
         pixels = GPU_PIXELS if device.type == "cuda" else CPU_PIXELS
         self.batch_size = max(pixels // config.side**2, 1)
         self.last_size = 0
@@ -62,8 +62,8 @@ class Engine:
     def replay(self, x: Tensor) -> Tensor:
         """Launch all of a batch's kernels as one CUDA graph.
 
-        Sampling launches some 20,000 small kernels, and Python cannot
-        issue them as fast as a GPU runs them.
+        Sampling launches thousands of small kernels, and issuing each
+        from Python would leave the GPU waiting.
         """
         if self.graph is None or self.graph[1].shape != x.shape:
             graph, x_in = torch.cuda.CUDAGraph(), x.clone()

@@ -16,6 +16,7 @@ from rgbdlab.data.batches import Batches, stream
 from rgbdlab.data.splits import Splits
 from rgbdlab.errors import InputError
 from rgbdlab.models import Network, build
+from rgbdlab.models.pretrained import load_strictly
 from rgbdlab.parallel import THREADS
 
 SNAPSHOT = "resume.safetensors"
@@ -135,7 +136,8 @@ class Trainer:
         checkpoint.write(path, tensors, self.config, **notes)
 
     def resume(self, path: Path) -> None:
-        tensors, _, notes = checkpoint.read(path)
+        _, notes = checkpoint.read_header(path)
+        tensors = dict(checkpoint.read_tensors(path))
         self.history = History(**notes["history"])
         for full_name in [name for name in tensors if "/" in name]:
             name, key = full_name.split("/")
@@ -146,7 +148,8 @@ class Trainer:
             if key != "step":  # the fused step needs the same layout
                 value = torch.empty_like(parameter).copy_(value)
             self.optimiser.state[parameter][key] = value
-        checkpoint.restore(self.network, tensors)
+        slots = checkpoint.trained_state(self.network)
+        load_strictly(slots, tensors.items(), self.config.network)
 
     def fit(
         self, run: Path | None = None, save_every: float = 120

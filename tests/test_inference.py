@@ -4,7 +4,7 @@ import torch
 from PIL import Image
 
 from rgbdlab import checkpoint
-from rgbdlab.engine import for_inference
+from rgbdlab.engine import Engine, twin
 from rgbdlab.errors import InputError
 from rgbdlab.inference import Predictor, to_map
 
@@ -74,8 +74,8 @@ def test_a_faint_map_stays_faint():
 
 
 def test_casting_for_inference_leaves_the_original_alone(trained):
-    network = checkpoint.load(trained / "dtminet")
-    copy = for_inference(network, "bfloat16")
+    network = checkpoint.load(trained / "dtminet", precision="bfloat16")
+    copy = Engine(twin(network)).network
     assert copy.saliency[1].weight.dtype == torch.bfloat16
     assert network.saliency[1].weight.dtype == torch.float32
 

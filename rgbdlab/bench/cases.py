@@ -72,7 +72,6 @@ def predict(
     ]
     if ours:
         engine = Engine(model)
-        del model
         seconds, maps = median_time(
             lambda: np.stack(list(engine(inputs)))
         )

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import cv2
 import torch
+from timm.layers import use_fused_attn
+from timm.models.swin_transformer import WindowAttention
 from torch import Tensor
 
 from rgbdlab.config import Config
@@ -52,6 +54,10 @@ def make_plain(network: Network) -> Network:
     }
     for module in network.modules():
         module.__class__ = kinds.get(type(module), type(module))
+        if isinstance(module, WindowAttention):
+            vars(module)["fused_attn"] = use_fused_attn(
+                experimental=True
+            )
     for parameter in network.parameters():
         parameter.data = parameter.data.contiguous()
     return network

@@ -27,7 +27,7 @@ def check_same_run(out: Path, config: Config, splits: Splits) -> None:
     found: list[tuple[dict[str, Any], str]] = []
     for path in out / checkpoint.FILE, out / SNAPSHOT:
         if path.exists():
-            _, theirs, notes = checkpoint.read(path)
+            theirs, notes = checkpoint.read_header(path)
             found.append((asdict(theirs), notes["data"]))
     if (out / records.FILE).exists():
         record = records.read(out)
@@ -98,7 +98,7 @@ def run(
             "fingerprint": splits.fingerprint,
             "images": len(splits.train),
         },
-        **checkpoint.read(out / checkpoint.FILE)[2]["training"],
+        **checkpoint.read_header(out / checkpoint.FILE)[1]["training"],
         "sets": {},
     }
     if (out / records.FILE).exists():
@@ -119,7 +119,7 @@ def run(
 
 
 def run_folder(
-    config: Config, splits: Splits, root: str = "runs"
+    config: Config, splits: Splits, root: str | Path = "runs"
 ) -> Path:
     """A folder whose name changes with the settings, data or code.
 

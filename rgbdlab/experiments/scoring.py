@@ -7,7 +7,7 @@ from numpy import ndarray as Array
 
 from rgbdlab.data.samples import stack
 from rgbdlab.data.splits import Item
-from rgbdlab.engine import Engine
+from rgbdlab.engine import Engine, twin
 from rgbdlab.inference import to_map
 from rgbdlab.metrics import PROTOCOLS, Scores
 from rgbdlab.models import Network
@@ -25,7 +25,7 @@ def predictions(
             masks.append(sample.mask)
             yield stack(side, side, sample.rgb, sample.depth)
 
-    for values in Engine(network)(inputs()):
+    for values in Engine(twin(network))(inputs()):
         mask = masks.popleft()
         yield to_map(values, mask.shape), mask
 

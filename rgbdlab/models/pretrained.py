@@ -1,11 +1,13 @@
 """Backbone weights, from Hugging Face or from a local copy."""
 
+from collections.abc import Iterable
+
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from safetensors import SafetensorError
 from safetensors.torch import load_file
-from torch import Tensor, nn
+from torch import Tensor
 
-from rgbdlab.errors import InputError
+from rgbdlab.errors import InputError, some
 
 FILE = "model.safetensors"
 
@@ -28,15 +30,24 @@ def read_weights(repo: str, local: str = "") -> dict[str, Tensor]:
 
 
 def load_strictly(
-    module: nn.Module, state: dict[str, Tensor], expected: str
+    slots: dict[str, Tensor],
+    tensors: Iterable[tuple[str, Tensor]],
+    expected: str,
 ) -> None:
-    """Adopt ``state``, which must fit ``module`` tensor for tensor."""
-    ours = {k: v.shape for k, v in module.state_dict().items()}
-    theirs = {k: v.shape for k, v in state.items()}
-    if wrong := sorted({k for k, _ in ours.items() ^ theirs.items()}):
+    """Fill a state dict in place. Names and shapes must match exactly.
+
+    Tensors may arrive one at a time, so that no second copy of a large
+    network is ever in memory.
+    """
+    slots, wrong = dict(slots), []
+    for name, tensor in tensors:
+        slot = slots.pop(name, None)
+        if slot is None or slot.shape != tensor.shape:
+            wrong.append(name)
+        else:
+            slot.copy_(tensor)
+    if wrong := [*wrong, *slots]:
         raise InputError(
-            f"These are not the weights of {expected}: {len(wrong)} "
-            f"tensors are missing, unknown or of another shape, such "
-            f"as {wrong[0]}"
+            f"These are not the weights of {expected}. Missing, "
+            f"unknown or of another shape: {some(wrong, 3)}"
         )
-    module.load_state_dict(state)

@@ -67,7 +67,8 @@ def frozen_trunk(config: Config) -> HieraDet:
     del trunk.head
     if config.pretrained:
         state = sam2_weights(size, config.weights)
-        load_strictly(trunk.to_empty(device="cpu"), state, REPOS[size])
+        slots = trunk.to_empty(device="cpu").state_dict()
+        load_strictly(slots, state.items(), REPOS[size])
     return trunk.requires_grad_(False)
 
 

@@ -1,6 +1,7 @@
 """Swin and VGG16, each cut into the paper's five stages."""
 
 import warnings
+from itertools import chain
 from typing import Any, NamedTuple
 
 from timm.models import swin_transformer, vgg
@@ -68,7 +69,7 @@ def stock_swin(config: DTMINetConfig) -> nn.Module:
         # about timm's own indexing as it does.
         with warnings.catch_warnings(action="ignore"):
             state = swin_transformer.checkpoint_filter_fn(state, model)
-        load_strictly(model, state, repo)
+        load_strictly(model.state_dict(), state.items(), repo)
     return model
 
 
@@ -79,6 +80,8 @@ def swin(config: DTMINetConfig) -> Backbone:
     """
     model: Any = stock_swin(config)
     blocks = [layer.blocks for layer in model.layers]
+    for block in chain(*blocks):
+        block.attn.fused_attn = True  # off by default in timm's Swin
     merges = [layer.downsample for layer in model.layers[1:]]
     stages = nn.ModuleList([EmbeddingStage(model.patch_embed)])
     stages.extend(map(TokenStage, blocks, [*merges, nn.Identity()]))
@@ -102,7 +105,7 @@ def vgg16(config: DTMINetConfig) -> Backbone:
             for key, tensor in state.items()
             if key.startswith("features.")
         }
-        load_strictly(features, state, VGG_REPO)
+        load_strictly(features.state_dict(), state.items(), VGG_REPO)
     cuts = (0, 4, 9, 16, 23, 30)
     return Backbone(
         nn.ModuleList(features[a:b] for a, b in zip(cuts, cuts[1:])),
