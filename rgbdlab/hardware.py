@@ -4,12 +4,19 @@ import ctypes
 import platform
 
 import torch
-from accelerate import PartialState
+from accelerate import Accelerator
+
+
+def accelerator() -> Accelerator:
+    """This process's device, and its place among any others."""
+    # Unless told that they are on CPUs, torchrun's processes would
+    # each train alone.
+    return Accelerator(cpu=not torch.accelerator.is_available())
 
 
 def default_device() -> torch.device:
     """CUDA or MPS where there is one, otherwise the CPU."""
-    return PartialState().device
+    return accelerator().device
 
 
 def resolve_precision(precision: str, device: torch.device) -> str:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import torch
-from accelerate import Accelerator
 from torch.utils.data import DataLoader
 from tqdm import tqdm
 
@@ -69,7 +68,7 @@ class Trainer:
     def __init__(self, config: Config, splits: Splits):
         hardware.keep_freed_memory()
         self.config, self.data = config, splits.fingerprint
-        self.accelerator = accelerator = Accelerator()
+        self.accelerator = accelerator = hardware.accelerator()
         rank, ranks = (
             accelerator.process_index,
             accelerator.num_processes,

@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import pytest
 import torch
 
@@ -81,3 +85,41 @@ def test_mixed_precision_follows_float32(network):
         losses.append(t.history.losses)
     assert losses[0] != losses[1]
     assert losses[0] == pytest.approx(losses[1], rel=0.05)
+
+
+ONE_STEP = """
+import sys, torch
+from rgbdlab.config import configure
+from rgbdlab.data.splits import load_splits
+from rgbdlab.training import Trainer
+
+config = configure("dtminet", scenes=6, batch_size=4)
+config = config.replace(precision="float32")
+t = Trainer(config, load_splits(config))
+t.network.eval()  # BatchNorm's statistics are per process
+grads, weights = [], list(t.network.parameters())
+t.optimiser.register_step_pre_hook(
+    lambda *_: grads.extend(p.grad.clone() for p in weights)
+)
+t.step(t.batches[0])
+if t.accelerator.is_main_process:
+    torch.save((len(t.batches.slots), grads), sys.argv[1])
+t.accelerator.end_training()
+"""
+
+
+def test_two_processes_give_one_process_s_gradients(tmp_path):
+    (script := tmp_path / "step.py").write_text(ONE_STEP)
+    torchrun = ["-m", "torch.distributed.run", "--nproc-per-node=2"]
+    torchrun += ["--standalone", "--local-addr=127.0.0.1"]
+    results = []
+    for launcher in [], torchrun:
+        subprocess.run(
+            [sys.executable, *launcher, script, tmp_path / "out"],
+            env=os.environ | {"CUDA_VISIBLE_DEVICES": ""},
+            check=True,
+            timeout=300,
+        )
+        results.append(torch.load(tmp_path / "out"))
+    assert [share for share, _ in results] == [4, 2]
+    torch.testing.assert_close(results[0][1], results[1][1])

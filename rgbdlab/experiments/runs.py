@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from accelerate import PartialState
 
 import rgbdlab
 from rgbdlab import checkpoint, hardware
@@ -88,7 +87,7 @@ def run(
         log.info(f"{out} is already trained")
     else:
         train(config, splits, out)
-    if not PartialState().is_main_process:
+    if not hardware.accelerator().is_main_process:
         return {}
 
     record = {
