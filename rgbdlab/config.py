@@ -184,14 +184,14 @@ PROFILES: dict[str, dict[str, dict[str, Any]]] = {
     "laptop": {
         "diffrgbd": _LAPTOP
         | _SMALL_DIFFRGBD
-        | {"steps": 600, "batch_size": 4},
+        | {"steps": 560, "batch_size": 4},
         "dtminet": _LAPTOP
         | {
             "narrow": 4,
             "head_width": 24,
-            "frozen_stages": 3,
+            "frozen_stages": 4,
             "drop_path": 0.0,
-            "steps": 600,
+            "steps": 850,
             "batch_size": 4,
             "lr": 2e-3,
             "backbone_lr": 0.1,
