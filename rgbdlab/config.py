@@ -191,7 +191,7 @@ PROFILES: dict[str, dict[str, dict[str, Any]]] = {
             "head_width": 24,
             "frozen_stages": 4,
             "drop_path": 0.0,
-            "steps": 850,
+            "steps": 760,
             "batch_size": 4,
             "lr": 2e-3,
             "backbone_lr": 0.1,
