@@ -140,7 +140,7 @@ def train(
         # Each image is decoded once, whatever the run's length.
         epochs = config.steps * config.batch_size / 2985
         decoding = (time.perf_counter() - start) / 60 / max(epochs, 1)
-        trainer = Trainer(config, splits)
+        trainer = Trainer(config.replace(steps=10**6), splits)
         batches = iter(trainer.loader())
         seconds, _ = median_time(lambda: trainer.step(next(batches)))
         precision = hardware.resolve_precision(config.precision, device)

@@ -65,9 +65,7 @@ def decode(path: Path) -> Array:
             return np.load(path, mmap_mode="r")
         with Image.open(path) as image:
             check_size(path, *image.size)  # before decoding it
-            if image.mode.startswith("RGB") and ";16" in str(
-                image.tile
-            ):
+            if "RGB" in image.mode and ";16" in str(image.tile):
                 # Pillow would keep only the top 8 bits.
                 flags = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR_RGB
                 deep = cv2.imdecode(np.fromfile(path, np.uint8), flags)
@@ -89,9 +87,7 @@ def read(source: Source) -> Array:
         array = np.asarray(source)
     if array.ndim == 2:
         array = array[..., None]
-    elif (
-        array.ndim == 3 and len(array) in (1, 3) and array.shape[2] > 4
-    ):
+    if array.ndim == 3 and len(array) in (1, 3) and array.shape[2] > 4:
         array = array.transpose(1, 2, 0)
     numeric = array.dtype.kind in "buif"
     if not numeric or array.shape[2:] not in [(1,), (3,), (4,)]:
@@ -157,15 +153,7 @@ def read_mask(source: Source) -> Array:
     mask = read_grey(array)
     peak = mask.max()
     # Stored as 0 and 1, or painted in a label colour such as dark red
-    if (
-        peak == 1
-        or 0 < peak < 255
-        and array.shape[2] > 1
-        and painted(array)
-    ):
+    painted = peak < 255 and np.ptp(array[..., :3], axis=2).max() > 32
+    if peak == 1 or painted:
         return (mask > peak // 2).astype(np.uint8) * 255
     return mask
-
-
-def painted(array: Array) -> bool:
-    return bool(np.ptp(array[..., :3], axis=2).max() > 32)
