@@ -13,6 +13,8 @@ sphinx:
   recursive_update: true
   config:
     nb_execution_raise_on_error: true
+    html_static_path: [book/static]
+    html_css_files: [tables.css]
     html_theme_options:
       navbar_persistent: []  # a second search bar otherwise
     html_context:

@@ -47,7 +47,7 @@ def test_parameters_reach_the_page_and_a_failing_cell_fails(tmp_path):
         ),
     ]
     metadata = nbformat.read(select(ROOT, ["1"])[0], 4).metadata
-    (tmp_path / "book").mkdir()
+    shutil.copytree(ROOT / "book/static", tmp_path / "book/static")
     notebook = new_notebook(cells=cells, metadata=metadata)
     nbformat.write(notebook, tmp_path / "book/01-a.ipynb")
     shutil.copy(ROOT / "_config.yml", tmp_path)

@@ -36,7 +36,7 @@ def grid(
             ax.spines[:].set(visible=True, color="0.8")
     for ax, title in zip(axes[0], titles):
         short = title if len(title) <= 16 else "…" + title[-13:]
-        ax.set_title(short, parse_math=False)
+        ax.set_title(short, parse_math=False, fontsize=7.5)
 
 
 def show_samples(

@@ -9,7 +9,7 @@ from rgbdlab.data.damage import damage
 from rgbdlab.data.samples import Sample
 from rgbdlab.data.splits import Item, scene_set
 
-CONFIG = configure("diffrgbd", batch_size=4)
+CONFIG = configure("diffrgbd", side=64, batch_size=4)
 
 
 @pytest.mark.parametrize("augment", ["none", "flip", "release"])

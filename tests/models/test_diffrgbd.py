@@ -18,7 +18,7 @@ from rgbdlab.models.diffrgbd.fusion import FusionBlock
 from rgbdlab.models.diffrgbd.tcem import TCEM
 from rgbdlab.models.diffrgbd.tsrm import TSRM
 
-CONFIG = configure("diffrgbd")
+CONFIG = configure("diffrgbd", side=64)
 
 
 def close(ours, literal):
