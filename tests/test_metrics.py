@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from rgbdlab import metrics
+from rgbdlab.bench.plain import pysodmetrics
 from rgbdlab.data.files import read_depth, read_mask
 
 pytestmark = pytest.mark.filterwarnings("ignore:This class will be")
@@ -18,30 +19,14 @@ def ours(pairs, protocol):
 
 
 def assert_matches_pysodmetrics(pairs):
-    found = {}
-    for metric in (
-        oracle.MAE(),
-        oracle.Smeasure(),
-        oracle.Fmeasure(),
-        oracle.Emeasure(),
-        oracle.WeightedFmeasure(),
-    ):
-        for pred, mask in pairs:
-            metric.step(cv2.resize(pred, mask.shape[::-1]), mask)
-        found |= metric.get_results()
-    expected = {
-        "mae": found["mae"],
-        "s_measure": found["sm"],
-        "weighted_f": found["wfm"],
-    }
-    for m in "fe":
-        expected[f"adaptive_{m}"] = found[f"{m}m"]["adp"]
-        expected[f"mean_{m}"] = found[f"{m}m"]["curve"].mean()
-        expected[f"max_{m}"] = found[f"{m}m"]["curve"].max()
+    expected, pr = pysodmetrics(
+        (cv2.resize(pred, mask.shape[::-1]), mask)
+        for pred, mask in pairs
+    )
     summary = ours(pairs, "pysod")
     assert summary.scores == pytest.approx(expected, abs=1e-6)
     for name, key in ("precision", "p"), ("recall", "r"):
-        curve = found["pr"][key][::-1]
+        curve = pr[key][::-1]
         assert summary.curves[name] == pytest.approx(curve, abs=1e-6)
 
 

@@ -178,7 +178,7 @@ def evaluate(ours: bool, scratch: Path, images: int = 1500) -> Timing:
         del scores["protocol"], scores["images"]
         return scores
 
-    baseline = partial(plain.pysodmetrics, maps, masks)
+    baseline = partial(plain.evaluate, maps, masks)
     seconds, scores = median_time(command if ours else baseline)
     cpu = hardware.describe(torch.device("cpu"))
     result = [scores[name] for name in sorted(scores)]

@@ -3,7 +3,10 @@
 They share our layers wherever those are already the plain ones.
 """
 
+from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import cv2
 import torch
@@ -75,8 +78,10 @@ class PlainBatches(Batches):
         return torch.from_numpy(self.decode(self.items[index]))
 
 
-def pysodmetrics(predictions: Path, masks: Path) -> dict[str, float]:
-    """All metrics, the way that PySODMetrics' own example gets them."""
+def pysodmetrics(
+    pairs: Iterable[tuple[Any, Any]],
+) -> tuple[dict[str, float], dict[str, Any]]:
+    """PySODMetrics' scores under our names, and its PR curves."""
     import py_sod_metrics as m
 
     kinds = (
@@ -87,9 +92,7 @@ def pysodmetrics(predictions: Path, masks: Path) -> dict[str, float]:
         m.WeightedFmeasure,
     )
     metrics = [kind() for kind in kinds]
-    for path in sorted(masks.iterdir()):
-        pred = cv2.imread(predictions / path.name, cv2.IMREAD_GRAYSCALE)
-        mask = cv2.imread(path, cv2.IMREAD_GRAYSCALE)
+    for pred, mask in pairs:
         for metric in metrics:
             metric.step(pred, mask)
     r = {k: v for x in metrics for k, v in x.get_results().items()}
@@ -102,4 +105,13 @@ def pysodmetrics(predictions: Path, masks: Path) -> dict[str, float]:
         scores[f"adaptive_{name}"] = r[f"{name}m"]["adp"]
         scores[f"mean_{name}"] = r[f"{name}m"]["curve"].mean()
         scores[f"max_{name}"] = r[f"{name}m"]["curve"].max()
-    return scores
+    return scores, r["pr"]
+
+
+def evaluate(predictions: Path, masks: Path) -> dict[str, float]:
+    """All metrics, the way that PySODMetrics' own example gets them."""
+    read = partial(cv2.imread, flags=cv2.IMREAD_GRAYSCALE)
+    return pysodmetrics(
+        (read(predictions / path.name), read(path))
+        for path in sorted(masks.iterdir())
+    )[0]
