@@ -13,4 +13,4 @@ dependencies:
   - sam2
   - pip
   - pip:
-      - -e .[book,test]
+      - -e .[book,depth,test]

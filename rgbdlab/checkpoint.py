@@ -1,6 +1,7 @@
 """Checkpoints: the trained tensors and the configuration, no pickle."""
 
 import json
+import logging
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
@@ -11,13 +12,15 @@ from safetensors.torch import save_file
 from torch import Tensor
 
 from rgbdlab.config import NETWORKS, Config
-from rgbdlab.errors import InputError
+from rgbdlab.errors import InputError, some
 from rgbdlab.models import Network, build
 from rgbdlab.models.pretrained import load_strictly
 from rgbdlab.storage import atomically
 
+log = logging.getLogger(__name__)
 FORMAT = 1
 FILE = "model.safetensors"
+PACKAGED = "packaged"  # stands for the model that comes with rgbdlab
 
 
 def trained_state(network: Network) -> dict[str, Tensor]:
@@ -73,12 +76,56 @@ def save(network: Network, run: Path, **notes: Any) -> None:
     write(run / FILE, trained_state(network), network.config, **notes)
 
 
-def load(run: str | Path, **settings: Any) -> Network:
+def export(run: str | Path, path: Path) -> None:
+    """Write a copy of half the size, for sharing.
+
+    Vectors stay in float32: a variance can be too small for float16.
+    """
+    config, notes = read_header(locate(run))
+    tensors = {
+        name: t.half() if t.ndim > 1 else t
+        for name, t in read_tensors(locate(run))
+    }
+    config = config.replace(weights="")  # a path on this machine
+    write(
+        path,
+        tensors,
+        config,
+        data=notes["data"],
+        training=notes["training"],
+    )
+
+
+def locate(run: str | Path) -> Path:
+    if str(run) == PACKAGED and not Path(run).exists():
+        run = Path(__file__).with_name("weights")
+    return Path(run) / FILE if Path(run).is_dir() else Path(run)
+
+
+def warm_start(network: Network, run: str | Path) -> None:
+    """Begin from a trained run, with every tensor of it that fits."""
+    path, ours = locate(run), network.config
+    theirs, _ = read_header(path)
+    for key in "network", "backbone_size", "pretrained":
+        if getattr(theirs, key) != getattr(ours, key):
+            raise InputError(
+                f"Cannot start from {run}: its {key} is "
+                f"{getattr(theirs, key)}, not {getattr(ours, key)}"
+            )
+    slots = trained_state(network)
+    for name, tensor in read_tensors(path):
+        if name in slots and slots[name].shape == tensor.shape:
+            slots.pop(name).copy_(tensor)
+    if slots:
+        log.info(f"not taken from {run}: {some(slots, 4)}")
+
+
+def load(run: str | Path = PACKAGED, **settings: Any) -> Network:
     """A trained network, ready to predict, from a run or its file.
 
     ``settings`` override the stored ones, such as ``sampling_steps``.
     """
-    path = Path(run) / FILE if Path(run).is_dir() else Path(run)
+    path = locate(run)
     config, _ = read_header(path)
     # Precision suits a machine; it is no part of what was learnt.
     network = build(config.replace(**{"precision": "auto"} | settings))

@@ -20,6 +20,8 @@ app = Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+data_app = Typer(no_args_is_help=True, rich_markup_mode=None)
+app.add_typer(data_app, name="data", help="Get and check data sets.")
 Profile = Annotated[str, Option(help="smoke, laptop or paper.")]
 Data = Annotated[
     Path | None,
@@ -29,13 +31,16 @@ Settings = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="Override a setting."),
 ]
+DepthModel = Annotated[
+    str, Option(help="A depth estimator on Hugging Face, or a folder.")
+]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
 def parse(settings: list[str] | None) -> dict[str, str]:
     for setting in settings or []:
         if "=" not in setting:
-            raise InputError(f"--set takes KEY=VALUE, not {setting!r}")
+            raise InputError(f"Expected KEY=VALUE, not {setting!r}")
     return dict(setting.split("=", 1) for setting in settings or [])
 
 
@@ -84,17 +89,30 @@ def train(
 @app.command()
 def predict(
     rgb: Annotated[Path, Argument(help="A photograph, or a folder.")],
-    depth: Annotated[
-        Path, Argument(help="Its depth map, or a folder.")
-    ],
     out: Annotated[Path, Option(help="A PNG file, or a folder.")],
-    checkpoint: Annotated[Path, Option(help="A folder from `train`.")],
+    depth: Annotated[
+        Path | None,
+        Argument(help="Its depth map, or a folder. Else estimated."),
+    ] = None,
+    checkpoint: Annotated[
+        Path, Option(help="A folder from `train`.")
+    ] = Path("packaged"),
+    cutout: Annotated[
+        Path | None, Option(help="Also write the object, with alpha.")
+    ] = None,
+    overlay: Annotated[
+        Path | None, Option(help="Also write it outlined in place.")
+    ] = None,
+    uncertainty: Annotated[
+        Path | None, Option(help="Also write where samples disagree.")
+    ] = None,
     steps: Annotated[
         int | None, Option(help="DiffRGBD's sampling steps.")
     ] = None,
     near: Annotated[
         str | None, Option(help="Whether near is bright or dark.")
     ] = None,
+    depth_model: DepthModel = "Intel/dpt-large",
     settings: Settings = None,
 ) -> None:
     """Write 8-bit saliency maps, at the photographs' sizes."""
@@ -103,7 +121,15 @@ def predict(
     overrides = parse(settings)
     if steps is not None:
         overrides["sampling_steps"] = str(steps)
-    Predictor(checkpoint, **overrides).write(rgb, depth, out, near)
+    Predictor(checkpoint, depth_model, **overrides).write(
+        rgb,
+        depth,
+        out,
+        near,
+        cutout=cutout,
+        overlay=overlay,
+        uncertainty=uncertainty,
+    )
 
 
 @app.command()
@@ -118,12 +144,62 @@ def evaluate(
 
     summary = evaluation.evaluate(predictions, masks, protocol)
     head = {"protocol": summary.protocol, "images": summary.images}
+    if evaluation.set_caveat(masks, summary.images):
+        head["comparable"] = False
     if as_json:
         print(json.dumps(head | summary.scores))
         return
     scores = {name: f"{v:.4f}" for name, v in summary.scores.items()}
     for name, value in (head | scores).items():
         print(f"{name:<11} {value}")
+
+
+@data_app.command()
+def fetch(
+    sets: Annotated[
+        list[str],
+        Argument(help="paper, laptop, train or a set's name."),
+    ],
+    out: Annotated[Path, Option(help="The data folder to fill.")],
+    archives: Annotated[
+        list[str] | None,
+        Option(
+            "--archive",
+            metavar="NAME=PATH",
+            help="A file, folder or mirror to use for one archive.",
+        ),
+    ] = None,
+    depth_model: DepthModel = "Intel/dpt-large",
+) -> None:
+    """Download data sets, and lay them out for training."""
+    from rgbdlab.data import fetch
+
+    for folder in fetch.fetch(sets, out, parse(archives), depth_model):
+        print(folder)
+
+
+@data_app.command()
+def check(
+    folder: Path,
+    sheet: Annotated[
+        Path, Option(help="Where to draw the contact sheet.")
+    ] = Path("contact-sheet.png"),
+) -> None:
+    """Report counts, polarity, bad files and train-test overlap."""
+    import pandas as pd
+
+    from rgbdlab.data import check
+    from rgbdlab.viz.images import contact_sheet
+
+    report = check.check(folder)
+    if report.samples:
+        print(pd.DataFrame(report.rows).to_string(index=False))
+        contact_sheet(report.samples, sheet)
+        print(f"contact sheet: {sheet}")
+    for note in report.notes:
+        print(f"note: {note}")
+    if report.problems:
+        raise InputError("\n".join(sorted(report.problems)))
 
 
 @app.command()

@@ -20,6 +20,7 @@ from rgbdlab.errors import InputError, pick
 Side = Annotated[int, Field(ge=64, le=2048, multiple_of=32)]
 Share = Annotated[float, Field(ge=0, lt=1)]
 Precision = Literal["auto", "float32", "bfloat16"]
+Augment = Literal["none", "flip", "release", "sensor"]
 STRICT = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
@@ -36,16 +37,20 @@ class Config:
     backbone_size: Literal["toy", "tiny", "full"] = "full"
     pretrained: bool = True
     weights: str = ""  # a local copy of the pretrained backbone
+    start: str = ""  # a trained run to go on from
 
     side: Side = 352
     scenes: Count = 0  # generated when no data folder is given
     validation: Share = 0.0  # of the training set, held out
     depth: Literal["stored", "normalised"] = "stored"
-    augment: Literal["none", "flip", "release"] = "flip"
+    augment: Augment = "flip"
     damage: bool = False
 
     steps: Size = 1
     batch_size: Size = 1
+    accumulate: Size = 1  # pieces that a batch is worked through in
+    recompute: bool = False  # keep fewer activations, at some time
+    optimiser: Literal["adamw", "muon"] = "adamw"
     lr: Rate = 1e-4
     backbone_lr: Rate = 1.0  # as a multiple of lr
     beta2: Share = 0.999
@@ -75,7 +80,7 @@ class Config:
 @dataclass(frozen=True, config=STRICT)
 class DiffRGBDConfig(Config):
     network: Literal["diffrgbd"] = "diffrgbd"
-    augment: Literal["none", "flip", "release"] = "release"
+    augment: Augment = "release"
     damage: bool = True
     steps: Size = 74_700  # 150 epochs of 2,985 images
     batch_size: Size = 6
@@ -88,6 +93,7 @@ class DiffRGBDConfig(Config):
     gate_grid: Size = 16
     gate_bias: float = 0.0  # added to the gates' first logits
     zero_adapters: bool = False
+    depth_side: Side | None = None  # encode depth at a smaller size
     noise_side: Size = 64  # the schedule's shift is 2 ln(this / side)
 
     adapters: Literal["both", "rgb", "depth", "none"] = "both"

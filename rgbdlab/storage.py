@@ -1,9 +1,14 @@
-"""Writing a file so that it is either whole or untouched."""
+"""Files that are either whole or untouched, and their digests."""
 
+import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import math
 import time
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,8 +15,10 @@ from rgbdlab.config import Config
 from rgbdlab.data.batches import Batches, stream
 from rgbdlab.data.splits import Splits
 from rgbdlab.errors import InputError
-from rgbdlab.models import Network, build
+from rgbdlab.models import build
+from rgbdlab.models.network import Batch
 from rgbdlab.models.pretrained import load_strictly
+from rgbdlab.optimisers import lr_factor, make_optimiser
 from rgbdlab.parallel import THREADS
 
 SNAPSHOT = "resume.safetensors"
@@ -29,39 +32,6 @@ class History:
     seconds: float = 0.0
 
 
-def lr_factor(config: Config, step: int) -> float:
-    """The learning rate at a step, as a share of the peak."""
-    warmup = int(config.warmup * config.steps)
-    if step < warmup:
-        return (step + 1) / warmup
-    done = (step - warmup) / (config.steps - warmup)
-    if config.decay == "step":
-        return 1.0 if done < 0.5 else 0.1
-    if config.decay == "linear":
-        return 1 - done
-    return 0.01 + 0.99 * (1 + math.cos(math.pi * done)) / 2
-
-
-def make_optimiser(network: Network) -> torch.optim.AdamW:
-    """AdamW, with a rate of its own for the pretrained weights."""
-    config = network.config
-    backbone = set(network.backbone_parameters())
-    trained = [p for p in network.parameters() if p.requires_grad]
-    groups = [
-        {"params": params, "peak": config.lr * factor}
-        for params, factor in [
-            ([p for p in trained if p not in backbone], 1),
-            ([p for p in trained if p in backbone], config.backbone_lr),
-        ]
-    ]
-    return torch.optim.AdamW(
-        groups,
-        betas=(0.9, config.beta2),
-        weight_decay=config.weight_decay,
-        fused=True,
-    )
-
-
 class Trainer:
     """A network, its optimiser and its data, on whatever devices."""
 
@@ -73,18 +43,21 @@ class Trainer:
             accelerator.process_index,
             accelerator.num_processes,
         )
-        if config.batch_size % ranks:
+        if config.batch_size % (ranks * config.accumulate):
             raise InputError(
                 f"batch_size={config.batch_size} cannot be shared "
-                f"equally between {ranks} processes"
+                f"equally between {ranks} processes with "
+                f"accumulate={config.accumulate}"
             )
         self.network = build(config).to(accelerator.device)
+        if config.start:
+            checkpoint.warm_start(self.network, config.start)
         self.model = accelerator.prepare(self.network)
         self.optimiser = make_optimiser(self.network)
         self.batches = Batches(splits.train, config, rank, ranks)
         self.history = History()
 
-    def loader(self) -> DataLoader[dict[str, torch.Tensor]]:
+    def loader(self) -> DataLoader[Batch]:
         """The batches that are still to come."""
         cuda = self.accelerator.device.type == "cuda"
         ranks = self.accelerator.num_processes
@@ -96,18 +69,32 @@ class Trainer:
             pin_memory=cuda,
         )
 
-    def step(self, batch: dict[str, torch.Tensor]) -> None:
-        config, accelerator = self.config, self.accelerator
-        step, device = len(self.history.losses), accelerator.device
+    def gradients(self, batch: Batch) -> torch.Tensor:
+        """Add up the gradient piece by piece, and return the loss."""
+        accelerator, n = self.accelerator, self.config.accumulate
+        device, losses = accelerator.device, []
+        for i in range(n):
+            piece = {
+                k: v.chunk(n)[i].to(device, non_blocking=True)
+                for k, v in batch.items()
+            }
+            # Processes exchange gradients after the last piece only.
+            quiet = accelerator.no_sync if i < n - 1 else nullcontext
+            with quiet(self.model):
+                with hardware.autocast(self.config.precision, device):
+                    loss = self.model(piece) / n
+                accelerator.backward(loss)
+            losses.append(loss.detach())
+        return torch.stack(losses).sum()
+
+    def step(self, batch: Batch) -> None:
+        config, step = self.config, len(self.history.losses)
         # Seeded by step, so that a resumed run draws the same noise
-        rng = stream(config.seed, step, accelerator.process_index, 0)
+        rng = stream(
+            config.seed, step, self.accelerator.process_index, 0
+        )
         torch.manual_seed(int(rng.integers(2**63)))
-        batch = {
-            k: v.to(device, non_blocking=True) for k, v in batch.items()
-        }
-        with hardware.autocast(config.precision, device):
-            loss = self.model(batch)
-        accelerator.backward(loss)
+        loss = self.gradients(batch)
         norm = torch.nn.utils.clip_grad_norm_(
             self.network.parameters(), config.clip or math.inf
         )

@@ -65,6 +65,8 @@ def test_train_predict_evaluate(tmp_path, data_folder):
         ("evaluate nowhere nowhere", "nowhere is not a folder"),
         ("evaluate . . --protocol matlab", "pysod, vst"),
         ("book --profile labtop", "laptop"),
+        ("data fetch nope --out x", "laptop"),
+        ("data check nowhere", "nowhere is not a folder"),
         ("bench nope", "evaluate"),
     ],
 )
@@ -72,6 +74,27 @@ def test_mistakes_get_a_message_not_a_traceback(arguments, message):
     done = rgbdlab(*arguments.split())
     assert (done.returncode, done.stdout) == (1, "")
     assert done.stderr.startswith("error: ") and message in done.stderr
+
+
+def test_data_is_fetched_checked_and_marked(tmp_path, write_set):
+    own, data = (
+        write_set(tmp_path / "STEREO", [0, 1]),
+        tmp_path / "data",
+    )
+    done = rgbdlab(
+        *("data", "fetch", "STERE", "--out", data),
+        *("--archive", f"STERE={own}"),
+    )
+    assert done.stdout.strip() == str(data / "test/STERE"), done.stderr
+    masks, sheet = data / "test/STERE/GT", tmp_path / "sheet.png"
+    scored = rgbdlab("evaluate", masks, masks, "--json")
+    assert json.loads(scored.stdout)["comparable"] is False
+    assert "standard STERE has 1,000" in scored.stderr
+
+    (masks / "1.png").unlink()
+    done = rgbdlab("data", "check", data, "--sheet", sheet)
+    assert done.returncode == 1 and "RGB/1.png" in done.stderr
+    assert "not comparable" in done.stdout and sheet.exists()
 
 
 def test_scoring_does_not_wait_for_torch(data_folder):

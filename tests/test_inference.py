@@ -6,7 +6,7 @@ from PIL import Image
 from rgbdlab import checkpoint
 from rgbdlab.engine import Engine, twin
 from rgbdlab.errors import InputError
-from rgbdlab.inference import Predictor, to_map
+from rgbdlab.inference import Predictor
 
 
 @pytest.fixture(scope="module", params=["diffrgbd", "dtminet"])
@@ -69,8 +69,57 @@ def test_inputs_are_never_overwritten(predictor, folder, paths):
         predictor.write(*(folder / path for path in paths))
 
 
-def test_a_faint_map_stays_faint():
-    assert to_map(np.float32([[0, 0.04]]), (1, 2)).tolist() == [[0, 10]]
+def test_extra_outputs_match_from_python_and_files(predictor, folder):
+    modes = {"cutout": "RGBA", "overlay": "RGB", "uncertainty": "L"}
+    more = {kind: folder / kind for kind in modes}
+    predictor.write(
+        folder / "RGB", folder / "depth", folder / "map", **more
+    )
+    inputs = folder / "RGB/2.png", folder / "depth/2.png"
+    for kind, mode in modes.items():
+        written = Image.open(folder / kind / "2.png")
+        assert (written.mode, written.size) == (mode, (96, 80))
+        drawn = predictor.draw(kind, *inputs)
+        assert np.abs(np.int16(drawn) - written).mean() < 0.1
+    alpha = Image.open(folder / "cutout/2.png").getchannel("A")
+    assert gap(alpha, Image.open(folder / "map/2.png")) == 0
+    assert np.max(Image.open(folder / "uncertainty/2.png")) > 10
+
+
+def test_uncertainty_is_twice_the_samples_deviation(trained, folder):
+    inputs = [
+        np.asarray(Image.open(folder / role / "0.png"))
+        for role in ("RGB", "depth")
+    ]
+    inputs = [np.concatenate([a[:16], a]) for a in inputs]  # 96×96
+    run, maps = trained / "diffrgbd", []
+    for seed, way in enumerate([1, -1] * 3):
+        sampler = Predictor(run, seed=seed, sampling_steps=2)
+        maps.append(sampler(*(a[:, ::way] for a in inputs))[:, ::way])
+    ours = Predictor(run, sampling_steps=2).draw("uncertainty", *inputs)
+    assert gap(ours, 2 * np.std(maps, axis=0)) <= 2
+
+
+def test_outputs_cannot_share_a_path(predictor, folder):
+    out = folder / "out"
+    with pytest.raises(InputError, match="a path of its own"):
+        predictor.write(
+            folder / "RGB", folder / "depth", out, cutout=out
+        )
+    with pytest.raises(InputError, match="is an input"):
+        predictor.write(
+            folder / "RGB", None, out, overlay=folder / "RGB"
+        )
+
+
+def test_missing_depth_is_estimated(trained, folder):
+    predictor = Predictor(trained / "dtminet")
+    predictor.estimator = lambda photo: photo[..., 1]
+    predictor.write(folder / "RGB", None, folder / "out")
+    photo = np.asarray(Image.open(folder / "RGB/1.png"))
+    expected = predictor(photo, photo[..., 1], near="bright")
+    assert gap(Image.open(folder / "out/1.png"), expected) <= 1
+    assert gap(predictor(photo), expected) == 0
 
 
 def test_casting_for_inference_leaves_the_original_alone(trained):

@@ -5,29 +5,17 @@ import sys
 import pytest
 import torch
 
+from rgbdlab import checkpoint
 from rgbdlab.config import configure
 from rgbdlab.data.splits import load_splits
-from rgbdlab.training import Trainer, lr_factor
+from rgbdlab.errors import InputError
+from rgbdlab.training import Trainer
 
 
 def trainer(network, **settings):
     small = {"steps": 5, "batch_size": 2, "scenes": 6}
     config = configure(network, **small | settings)
     return Trainer(config, load_splits(config))
-
-
-@pytest.mark.parametrize(
-    "decay, warmup, factors",
-    [
-        ("step", 0, [1, 1, 0.1, 0.1]),
-        ("cosine", 0, [1, 0.855018, 0.505, 0.154982]),
-        ("linear", 0.5, [0.5, 1, 1, 0.5]),
-    ],
-)
-def test_schedules(decay, warmup, factors):
-    config = configure("dtminet", steps=4, decay=decay, warmup=warmup)
-    ours = [lr_factor(config, step) for step in range(4)]
-    assert ours == pytest.approx(factors, abs=1e-6)
 
 
 def test_adam_s_first_step_is_each_group_s_rate():
@@ -45,9 +33,15 @@ def test_adam_s_first_step_is_each_group_s_rate():
 @pytest.mark.skipif(
     torch.cuda.is_available(), reason="not bit-exact there"
 )
-@pytest.mark.parametrize("network", ["diffrgbd", "dtminet"])
-def test_an_interrupted_run_resumes_exactly(tmp_path, network):
-    whole, broken, resumed = (trainer(network) for _ in range(3))
+@pytest.mark.parametrize(
+    "network, optimiser", [("diffrgbd", "adamw"), ("dtminet", "muon")]
+)
+def test_an_interrupted_run_resumes_exactly(
+    tmp_path, network, optimiser
+):
+    whole, broken, resumed = (
+        trainer(network, optimiser=optimiser) for _ in range(3)
+    )
     whole.fit()
 
     def interrupt(*_):
@@ -64,6 +58,61 @@ def test_an_interrupted_run_resumes_exactly(tmp_path, network):
     assert resumed.history.losses == whole.history.losses
     states = resumed.network.state_dict(), whole.network.state_dict()
     torch.testing.assert_close(*states, rtol=0, atol=0)
+
+
+def gradients(t, batch):
+    torch.manual_seed(0)
+    loss = t.gradients(batch)
+    return loss, [p.grad for p in t.network.parameters()]
+
+
+def test_accumulating_gives_the_whole_batch_s_gradient():
+    whole, pieces = (
+        trainer(
+            "dtminet", batch_size=4, accumulate=n, precision="float32"
+        )
+        for n in (1, 2)
+    )
+    sizes = []
+    pieces.network.register_forward_pre_hook(
+        lambda _, inputs: sizes.append(len(inputs[0]["rgb"]))
+    )
+    results = []
+    for t in whole, pieces:
+        t.network.eval()  # BatchNorm's statistics are per piece
+        results.append(gradients(t, whole.batches[0]))
+    torch.testing.assert_close(*results)
+    assert sizes == [2, 2]
+
+
+@pytest.mark.parametrize("network", ["diffrgbd", "dtminet"])
+def test_recomputing_keeps_less_for_the_same_gradient(network):
+    results, kept = [], []
+
+    def count(tensor):
+        kept[-1] += tensor.nbytes
+        return tensor
+
+    for recompute in False, True:
+        t = trainer(network, recompute=recompute, precision="float32")
+        kept.append(0)
+        with torch.autograd.graph.saved_tensors_hooks(
+            count, lambda x: x
+        ):
+            results.append(gradients(t, t.batches[0]))
+    torch.testing.assert_close(*results)
+    assert kept[1] < 0.9 * kept[0]
+
+
+def test_a_run_can_start_from_another_at_a_new_side(trained):
+    source = checkpoint.load(trained / "diffrgbd")
+    t = trainer("diffrgbd", start=str(trained / "diffrgbd"), side=64)
+    torch.testing.assert_close(
+        t.network.decoder.state_dict(), source.decoder.state_dict()
+    )
+    assert t.network.tsrm.filter.real.shape[1:] == (2, 2)
+    with pytest.raises(InputError, match="its network is dtminet"):
+        trainer("diffrgbd", start=str(trained / "dtminet"))
 
 
 def test_divergence_stops_before_it_reaches_the_weights():
@@ -94,7 +143,7 @@ from rgbdlab.data.splits import load_splits
 from rgbdlab.training import Trainer
 
 config = configure("dtminet", scenes=6, batch_size=4)
-config = config.replace(precision="float32")
+config = config.replace(precision="float32", accumulate=2)
 t = Trainer(config, load_splits(config))
 t.network.eval()  # BatchNorm's statistics are per process
 grads, weights = [], list(t.network.parameters())

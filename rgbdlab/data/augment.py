@@ -4,10 +4,13 @@ The three travel as the five channels of one (5, H, W) uint8 tensor, so
 each geometric transform sees all of them or none.
 """
 
+import numpy as np
 import torch
 from torch import Tensor
 from torchvision.transforms import InterpolationMode, v2
 from torchvision.transforms.v2 import functional as TF
+
+from rgbdlab.data.faults import spoil
 
 SMOOTH = InterpolationMode.BILINEAR
 FLIP = v2.RandomHorizontalFlip()
@@ -50,8 +53,26 @@ def release(x: Tensor) -> Tensor:
     return torch.cat([rgb, x[3:]])
 
 
+JITTER = v2.ColorJitter(0.25, 0.25, 0.3, 0.03)
+
+
+def sensor(x: Tensor) -> Tensor:
+    """A mild zoom and recolouring, and depth as a sensor gives it."""
+    side = x.shape[-1]
+    zoom = [
+        v2.Pad(side // 8, padding_mode="edge"),
+        v2.RandomResizedCrop(side, (0.45, 1), (0.8, 1.25)),
+    ]
+    x = v2.RandomApply(zoom, 0.7)(FLIP(x))
+    rng = np.random.default_rng(int(torch.randint(2**62, ())))
+    depth = torch.from_numpy(spoil((x[3] / 255).numpy(), rng))
+    depth = (255 * depth[None]).round().byte()
+    return torch.cat([JITTER(x[:3]), depth, x[4:]])
+
+
 AUGMENTATIONS = {
     "none": v2.Identity(),
     "flip": FLIP,
     "release": release,
+    "sensor": sensor,
 }

@@ -7,6 +7,7 @@ from pathlib import Path
 from rgbdlab.data.files import READABLE, UNREADABLE
 from rgbdlab.errors import InputError, some
 
+LAYOUT = "{train,test}/<SET>/{RGB,depth,GT}/<stem>.<ext>"
 ROLES = {
     "RGB": {"rgb", "image", "images", "img", "imgs"},
     "depth": {"depth", "depths"},
@@ -35,33 +36,49 @@ def images_in(folder: Path) -> dict[str, Path]:
     return found
 
 
-def pair(lead: Path, *others: Path) -> dict[str, tuple[Path, ...]]:
-    """For each image in ``lead``, its partners in the other folders.
+def match(lead: dict[str, Path], folder: Path) -> dict[str, Path]:
+    """The partners in ``folder`` of those images that have one.
 
     Stems must match, apart from a suffix such as ``_depth`` or ``_GT``.
     """
-    rows = {stem: [path] for stem, path in images_in(lead).items()}
+    exact, found = images_in(folder), {}
+    loose: dict[str, list[Path]] = {}
+    for stem, path in exact.items():
+        loose.setdefault(ROLE_SUFFIX.sub("", stem), []).append(path)
+    for stem, path in lead.items():
+        matches = loose.get(ROLE_SUFFIX.sub("", stem), [])
+        if stem in exact:
+            found[stem] = exact[stem]
+        elif len(matches) > 1:
+            raise InputError(f"{some(matches)} all match {path}")
+        elif matches:
+            found[stem] = matches[0]
+    return found
+
+
+def pair(lead: Path, *others: Path) -> dict[str, tuple[Path, ...]]:
+    """Each image in ``lead``, with its partner in each other folder."""
+    columns = [images := images_in(lead)]
     for folder in others:
-        exact, missing = images_in(folder), []
-        loose: dict[str, list[Path]] = {}
-        for stem, path in exact.items():
-            loose.setdefault(ROLE_SUFFIX.sub("", stem), []).append(path)
-        for stem, row in rows.items():
-            matches = loose.get(ROLE_SUFFIX.sub("", stem), [])
-            if stem in exact:
-                row.append(exact[stem])
-            elif len(matches) > 1:
-                raise InputError(f"{some(matches)} all match {row[0]}")
-            elif matches:
-                row.append(matches[0])
-            else:
-                missing.append(row[0].name)
-        if missing:
+        columns.append(found := match(images, folder))
+        if missing := [images[k].name for k in images.keys() - found]:
             raise InputError(
                 f"{folder} has no partner for {len(missing)} of the "
-                f"{len(rows)} images in {lead}: {some(missing)}"
+                f"{len(images)} images in {lead}: {some(missing)}"
             )
-    return {stem: tuple(row) for stem, row in rows.items()}
+    return {stem: tuple(c[stem] for c in columns) for stem in images}
+
+
+def role_of(name: str) -> str | None:
+    """RGB, depth or GT, for a folder's name such as ``test_masks``."""
+    word = re.split("[_-]", name.lower())[-1]
+    return next((r for r in ROLES if word in ROLES[r]), None)
+
+
+def split_of(name: str) -> str | None:
+    """train or test, for a folder's name such as ``trainset``."""
+    word = name.lower().removesuffix("set")
+    return word if word in ("train", "test") else None
 
 
 def subfolders(folder: Path) -> list[Path]:
@@ -76,11 +93,9 @@ def subfolders(folder: Path) -> list[Path]:
 def role_folders(folder: Path) -> list[Path]:
     """A set's RGB, depth and GT folders, however they are spelt."""
     found = []
-    for role, spellings in ROLES.items():
+    for role in ROLES:
         matches = [
-            path
-            for path in subfolders(folder)
-            if re.split("[_-]", path.name.lower())[-1] in spellings
+            p for p in subfolders(folder) if role_of(p.name) == role
         ]
         if len(matches) != 1:
             raise InputError(
@@ -101,28 +116,22 @@ def find_sets(root: Path) -> dict[str, dict[str, Path]]:
         raise InputError(f"{root} is not a folder")
     sets: dict[str, dict[str, Path]] = {"train": {}, "test": {}}
 
-    def split_of(path: Path) -> str:
-        return path.name.lower().removesuffix("set")
-
     def is_set(path: Path) -> bool:
         names = (p.name.lower() for p in subfolders(path))
         return any("depth" in name for name in names)
 
     for top in subfolders(root):
-        parts = [p for p in subfolders(top) if split_of(p) in sets]
-        if split_of(top) in sets:
+        parts = {split_of(p.name): p for p in subfolders(top)}
+        if split := split_of(top.name):
             names = {p.name.lower() for p in subfolders(top)}
             flat = is_set(top) and names & ROLES["GT"]
             for path in [top] if flat else subfolders(top):
-                sets[split_of(top)][path.name] = path
-        elif parts:
-            for path in parts:
-                sets[split_of(path)][top.name] = path
+                sets[split][path.name] = path
+        elif splits := sets.keys() & parts:
+            for split in splits:
+                sets[split][top.name] = parts[split]
         elif is_set(top):
             sets["test"][top.name] = top
-    if not sets["train"]:
-        raise InputError(
-            f"{root} has no training set. Expected "
-            "train/<SET>/{RGB,depth,GT}/<stem>.<ext>"
-        )
+    if not any(sets.values()):
+        raise InputError(f"{root} holds no data. Expected {LAYOUT}")
     return sets

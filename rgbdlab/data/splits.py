@@ -1,7 +1,6 @@
 """A run's training, validation and test images."""
 
-import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,14 +9,16 @@ from typing import NamedTuple
 from rgbdlab.config import Config
 from rgbdlab.data import scenes
 from rgbdlab.data.files import read_mask
-from rgbdlab.data.folders import find_sets, pair, role_folders
+from rgbdlab.data.folders import LAYOUT, find_sets, pair, role_folders
 from rgbdlab.data.samples import (
     Sample,
     check_upright,
     decide_near,
     load_pair,
+    resize,
 )
 from rgbdlab.errors import InputError, some
+from rgbdlab.storage import digest
 
 TEST_SCENES = 240
 
@@ -45,8 +46,24 @@ class Splits:
         return digest(repr(digests).encode())
 
 
-def digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]
+def load_files(
+    name: str, paths: Sequence[Path], near: str, convention: str
+) -> Sample:
+    rgb, depth, gt = paths
+    photo, values = load_pair(rgb, depth, near, convention)
+    mask = read_mask(gt)
+    check_upright(photo, mask, gt)
+    return Sample(name, photo, values, mask)
+
+
+def file_item(
+    name: str, paths: Sequence[Path], near: str, convention: str
+) -> Item:
+    return Item(
+        name,
+        "-".join(digest(path.read_bytes()) for path in paths),
+        partial(load_files, name, paths, near, convention),
+    )
 
 
 def folder_set(folder: Path, convention: str) -> list[Item]:
@@ -57,20 +74,8 @@ def folder_set(folder: Path, convention: str) -> list[Item]:
     near = "bright"
     if convention == "normalised":
         near = decide_near([t[1] for t in triplets.values()], depth)
-
-    def load(name: str) -> Sample:
-        rgb, depth, gt = triplets[name]
-        photo, values = load_pair(rgb, depth, near, convention)
-        mask = read_mask(gt)
-        check_upright(photo, mask, gt)
-        return Sample(name, photo, values, mask)
-
     return [
-        Item(
-            name,
-            "-".join(digest(path.read_bytes()) for path in paths),
-            partial(load, name),
-        )
+        file_item(name, paths, near, convention)
         for name, paths in triplets.items()
     ]
 
@@ -88,13 +93,31 @@ def scene_set(start: int, count: int, side: int) -> list[Item]:
     ]
 
 
+def look_alike(a: Item, b: Item) -> bool:
+    """Whether two files show one photograph, resized or saved anew."""
+    x, y = (resize(i.load().rgb, 32, 32).astype(int) for i in (a, b))
+    return abs(x - y).mean() < 3
+
+
 def check_disjoint(
     train: list[Item], test: dict[str, list[Item]]
 ) -> None:
-    """Refuse a photograph that is in both. Names alone may repeat."""
+    """Refuse a photograph that is in both.
+
+    Either its bytes are the same, or its name and its looks are. Names
+    alone repeat, as many sets just count from 1.
+    """
     seen = {item.digest.split("-")[0] for item in train}
+    namesakes: dict[str, list[Item]] = {}
+    for item in train:
+        namesakes.setdefault(item.name, []).append(item)
     for name, items in test.items():
-        both = [i.name for i in items if i.digest.split("-")[0] in seen]
+        both = [
+            i.name
+            for i in items
+            if i.digest.split("-")[0] in seen
+            or any(look_alike(i, j) for j in namesakes.get(i.name, []))
+        ]
         if both:
             raise InputError(
                 f"{len(both)} images of the test set {name} are also "
@@ -108,6 +131,10 @@ def load_splits(
     """The folder ``data``, or generated scenes when there is none."""
     if data:
         name, sets = Path(data).resolve().name, find_sets(Path(data))
+        if not sets["train"]:
+            raise InputError(
+                f"{data} has no training set. Expected {LAYOUT}"
+            )
         read = partial(folder_set, convention=config.depth)
         pool = [
             i for path in sets["train"].values() for i in read(path)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 import rgbdlab
+from rgbdlab.data.benchmarks import caveat
 from rgbdlab.errors import InputError
 from rgbdlab.metrics import Scores, summarise
 from rgbdlab.storage import atomically
@@ -94,6 +95,9 @@ def score_table(
 def caption(record: Record, protocol: str = "pysod") -> str:
     """What a reader must know to make sense of a record's scores."""
     config = record["config"]
+    caveats = (
+        caveat(k, v["images"]) for k, v in record["sets"].items()
+    )
     return (
         f"{config['network']} ({config['variant']}), "
         f"{config['profile']} profile, "
@@ -101,4 +105,4 @@ def caption(record: Record, protocol: str = "pysod") -> str:
         f"({record['data']['name']}), one seed, {protocol} protocol. "
         f"{config['steps']:,} steps took {record['seconds']:.0f} s in "
         f"{record['precision']} on {record['hardware']}."
-    )
+    ) + "".join(f" {text}." for text in caveats if text)

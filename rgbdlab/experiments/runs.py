@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import asdict
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +11,15 @@ import torch
 import rgbdlab
 from rgbdlab import checkpoint, hardware
 from rgbdlab.config import Config
-from rgbdlab.data.splits import Splits, digest
+from rgbdlab.data.splits import Splits
 from rgbdlab.errors import InputError, some
 from rgbdlab.experiments import records
 from rgbdlab.experiments.scoring import score
+from rgbdlab.storage import digest
 from rgbdlab.training import SNAPSHOT, Trainer
 
 log = logging.getLogger(__name__)
+SAVE_EVERY = 120  # seconds between snapshots
 
 
 def check_same_run(out: Path, config: Config, splits: Splits) -> None:
@@ -46,7 +49,7 @@ def check_same_run(out: Path, config: Config, splits: Splits) -> None:
 def train(config: Config, splits: Splits, out: Path) -> None:
     """Finish training, and leave a checkpoint in ``out``."""
     trainer = Trainer(config, splits)
-    trainer.fit(out)
+    trainer.fit(out, SAVE_EVERY)
     device = trainer.accelerator.device
     if trainer.accelerator.is_main_process:
         checkpoint.save(
@@ -65,7 +68,6 @@ def train(config: Config, splits: Splits, out: Path) -> None:
                 "losses": records.rounded(trainer.history.losses),
             },
         )
-        (out / SNAPSHOT).unlink(missing_ok=True)
     trainer.accelerator.wait_for_everyone()
 
 
@@ -89,6 +91,7 @@ def run(
         train(config, splits, out)
     if not hardware.accelerator().is_main_process:
         return {}
+    (out / SNAPSHOT).unlink(missing_ok=True)
 
     record = {
         "config": asdict(config),
@@ -105,12 +108,14 @@ def run(
     sets = {"validation": splits.validation} | (
         splits.test if test else {}
     )
+    network = cache(
+        partial(checkpoint.load, out, precision=config.precision)
+    )
     for name, items in sets.items():
         if items and name not in record["sets"]:
             log.info(f"scoring {name} ({len(items)} images)")
-            network = checkpoint.load(out, precision=config.precision)
             record["sets"][name] = records.set_entry(
-                score(network, items)
+                score(network(), items)
             )
             records.write(record, out)
     records.write(record, out)

@@ -8,9 +8,9 @@ from numpy import ndarray as Array
 from rgbdlab.data.samples import stack
 from rgbdlab.data.splits import Item
 from rgbdlab.engine import Engine, twin
-from rgbdlab.inference import to_map
 from rgbdlab.metrics import PROTOCOLS, Scores
 from rgbdlab.models import Network
+from rgbdlab.outputs import to_map
 from rgbdlab.parallel import threaded
 
 

@@ -1,9 +1,13 @@
 """Small layers that both networks use. Maps are (B, C, H, W)."""
 
+from collections.abc import Callable
+from functools import partial
+
 import torch
 import torch.nn.functional as F
 from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 from torch import Tensor, nn
+from torch.utils.checkpoint import checkpoint
 
 
 def conv(
@@ -41,6 +45,14 @@ def up(x: Tensor, size: tuple[int, ...]) -> Tensor:
     if x.shape[-2:] == size:
         return x
     return F.interpolate(x, size, mode="bilinear")
+
+
+def recomputing(
+    function: Callable[..., Tensor], on: bool
+) -> Callable[..., Tensor]:
+    """If ``on``, keep only the inputs, and run again going backward."""
+    again = partial(checkpoint, function, use_reentrant=False)
+    return again if on else function
 
 
 class Standardise(nn.Module):

@@ -1,6 +1,7 @@
 """Grids of photographs, depth maps and masks."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -26,13 +27,14 @@ def grid(
         len(rows), columns, figsize=size, squeeze=False
     )
     for row, (label, images) in zip(axes, rows.items()):
-        row[0].set_ylabel(label, parse_math=False)
+        row[0].set_ylabel(label, parse_math=False, fontsize=8)
+        for ax in row:
+            ax.set(xticks=[], yticks=[])
         for ax, image in zip(row, map(np.asarray, images)):
             top = 255 if image.dtype == np.uint8 else 1
             ax.imshow(
                 image, "gray", vmin=0, vmax=top, extent=(0, 1, 0, 1)
             )
-            ax.set(xticks=[], yticks=[])
             ax.spines[:].set(visible=True, color="0.8")
     for ax, title in zip(axes[0], titles):
         short = title if len(title) <= 16 else "…" + title[-13:]
@@ -45,6 +47,22 @@ def show_samples(
     """A column for each sample, with any further ``rows`` below."""
     names, rgb, depth, mask = zip(*samples)
     grid({"RGB": rgb, "depth": depth, "mask": mask} | rows, names)
+
+
+def contact_sheet(
+    sets: Mapping[str, Sequence[Sample]], path: Path
+) -> None:
+    """A few samples of each set, as training will see them."""
+    rows = {}
+    for name, samples in sets.items():
+        _, *images = zip(*samples)
+        for role, row in zip(("RGB", "depth", "mask"), images):
+            rows[f"{name[:20]}\n{role}"] = [
+                resize(a, 160, 160) for a in row
+            ]
+    grid(rows)
+    plt.savefig(path)
+    plt.close()
 
 
 def errors(pred: Array, mask: Array) -> Array:

@@ -37,6 +37,28 @@ def test_photograph_depth_and_mask_stay_aligned(augment):
     )
 
 
+def test_sensor_faults_spoil_depth_alone():
+    mask = np.zeros((64, 64), np.uint8)
+    mask[15:45, 20:35] = mask[35:45, 20:55] = 255
+    sample = Sample(
+        "L", np.dstack([mask] * 3), mask / np.float32(255), mask
+    )
+    config = CONFIG.replace(augment="sensor", side=64, batch_size=60)
+    batch = Batches([Item("L", "", lambda: sample)], config)[0]
+    rgb, depth = (
+        torch.stack(
+            [
+                torch.stack([x[0], m[0]]).flatten(1).corrcoef()[0, 1]
+                for x, m in zip(batch[key], batch["mask"])
+            ]
+        )
+        for key in ("rgb", "depth")
+    )
+    assert rgb.min() > 0.98
+    assert 0.8 < depth.abs().median() < 0.99
+    assert 8 < (depth < 0).sum() < 30  # inverted
+
+
 def test_a_batch_depends_on_the_seed_and_step_alone():
     items = scene_set(0, 10, 64)
     config = CONFIG.replace(augment="release")

@@ -2,6 +2,7 @@ import shutil
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from rgbdlab.config import configure
 from rgbdlab.data.folders import pair
@@ -86,6 +87,18 @@ def test_a_test_image_in_the_training_set_is_refused(
     data_folder, write_set
 ):
     write_set(data_folder / "test/B", [7])
+    with pytest.raises(InputError, match="also in the training set: 7"):
+        load_splits(CONFIG, data_folder)
+
+
+def test_a_resaved_copy_is_refused_but_a_namesake_is_not(data_folder):
+    test = data_folder / "test/B"
+    for path in test.glob("*/10.png"):
+        path.rename(path.with_stem("7"))
+    assert len(load_splits(CONFIG, data_folder).test["B"]) == 4
+    (test / "RGB/7.png").unlink()
+    photo = Image.open(data_folder / "train/A/RGB/7.png")
+    photo.resize((192, 160)).save(test / "RGB/7.jpg")
     with pytest.raises(InputError, match="also in the training set: 7"):
         load_splits(CONFIG, data_folder)
 

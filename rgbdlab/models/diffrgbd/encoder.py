@@ -2,13 +2,12 @@
 
 from typing import Any
 
-import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from rgbdlab.config import DiffRGBDConfig
-from rgbdlab.models.diffrgbd.hiera import frozen_trunk, run_block
-from rgbdlab.models.layers import conv
+from rgbdlab.models.diffrgbd.hiera import frozen_trunk, join, run_block
+from rgbdlab.models.layers import conv, recomputing, up
 
 
 class Adapter(nn.Module):
@@ -30,12 +29,14 @@ class Encoder(nn.Module):
     """Two (B, 3, H, W) inputs to f_r^i and f_d^i at four levels.
 
     Level i is (B, c_i, H / 2^(i+1), W / 2^(i+1)). Both modalities go
-    through the trunk as one batch.
+    through the trunk as one batch, unless depth has a side of its own.
     """
 
     def __init__(self, config: DiffRGBDConfig):
         super().__init__()
         self.trunk = frozen_trunk(config)
+        self.run_block = recomputing(run_block, config.recompute)
+        self.depth_side = config.depth_side
         blocks: Any = self.trunk.blocks
         dims = [info["num_chs"] for info in self.trunk.feature_info]
 
@@ -56,23 +57,35 @@ class Encoder(nn.Module):
         self.adapt_r, self.adapt_d = adapters("rgb"), adapters("depth")
         self.narrow_r, self.narrow_d = projections(), projections()
 
+    def stages(
+        self, images: list[Tensor], adapters: list[nn.ModuleList]
+    ) -> list[tuple[Tensor, ...]]:
+        """One pass of the trunk; each input has adapters of its own."""
+        trunk, levels = self.trunk, []
+        x = trunk._pos_embed(trunk.patch_embed(join(images, 0)))
+        for n, block in enumerate(trunk.blocks):
+            parts = zip(adapters, x.chunk(len(images)))
+            x = join([adapt[n](u) for adapt, u in parts], 0)
+            x = self.run_block(block, x)
+            if n in trunk.stage_ends:
+                levels.append(x.permute(0, 3, 1, 2).chunk(len(images)))
+        return levels
+
     def forward(
         self, rgb: Tensor, depth: Tensor
     ) -> list[tuple[Tensor, Tensor]]:
-        trunk = self.trunk
-        x = trunk._pos_embed(trunk.patch_embed(torch.cat([rgb, depth])))
-        levels: list[tuple[Tensor, Tensor]] = []
-        for n, block in enumerate(trunk.blocks):
-            r, d = x.chunk(2)
-            x = torch.cat([self.adapt_r[n](r), self.adapt_d[n](d)])
-            x = run_block(block, x)
-            if n in trunk.stage_ends:
-                i = len(levels)
-                r, d = x.permute(0, 3, 1, 2).chunk(2)
-                levels.append(
-                    (self.narrow_r[i](r), self.narrow_d[i](d))
-                )
-        return levels
+        if self.depth_side:
+            depth = F.adaptive_avg_pool2d(depth, self.depth_side)
+            f_r = self.stages([rgb], [self.adapt_r])
+            f_d = self.stages([depth], [self.adapt_d])
+            levels = [r + d for r, d in zip(f_r, f_d)]
+        else:
+            adapters = [self.adapt_r, self.adapt_d]
+            levels = self.stages([rgb, depth], adapters)
+        return [
+            (self.narrow_r[i](r), up(self.narrow_d[i](d), r.shape[2:]))
+            for i, (r, d) in enumerate(levels)
+        ]
 
 
 def narrowing(dim: int, c: int) -> nn.Module:

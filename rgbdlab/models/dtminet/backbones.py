@@ -2,12 +2,14 @@
 
 import warnings
 from itertools import chain
+from operator import call
 from typing import Any, NamedTuple
 
 from timm.models import swin_transformer, vgg
 from torch import Tensor, nn
 
 from rgbdlab.config import DTMINetConfig
+from rgbdlab.models.layers import recomputing
 from rgbdlab.models.pretrained import load_strictly, read_weights
 
 SWIN_SHAPES: dict[str, dict[str, Any]] = {
@@ -41,9 +43,17 @@ class Backbone(NamedTuple):
 class TokenStage(nn.Sequential):
     """Swin layers, which take (B, H, W, C), on (B, C, H, W) maps."""
 
+    def __init__(
+        self, blocks: nn.Module, merge: nn.Module, recompute: bool
+    ):
+        super().__init__(blocks, merge)
+        self.run = recomputing(call, recompute)
+
     def forward(self, x: Tensor) -> Tensor:
-        tokens = super().forward(x.permute(0, 2, 3, 1))
-        return tokens.permute(0, 3, 1, 2)
+        (blocks, merge), x = self, x.permute(0, 2, 3, 1)
+        for block in blocks.children():
+            x = self.run(block, x)
+        return merge(x).permute(0, 3, 1, 2)
 
 
 class EmbeddingStage(nn.Sequential):
@@ -84,7 +94,8 @@ def swin(config: DTMINetConfig) -> Backbone:
         block.attn.fused_attn = True  # off by default in timm's Swin
     merges = [layer.downsample for layer in model.layers[1:]]
     stages = nn.ModuleList([EmbeddingStage(model.patch_embed)])
-    stages.extend(map(TokenStage, blocks, [*merges, nn.Identity()]))
+    for group, merge in zip(blocks, [*merges, nn.Identity()]):
+        stages.append(TokenStage(group, merge, config.recompute))
     scales = (1, 2, 4, 8, 8)
     return Backbone(
         stages,
