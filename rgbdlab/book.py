@@ -12,6 +12,7 @@ import yaml
 
 from rgbdlab.config import PROFILES
 from rgbdlab.errors import InputError, pick
+from rgbdlab.vendor import vendor_scripts
 
 log = logging.getLogger(__name__)
 STAGE = Path("_build", "stage")
@@ -19,7 +20,7 @@ STAGE = Path("_build", "stage")
 
 def select(root: Path, names: Sequence[str]) -> list[Path]:
     """The chapters named by number, stem or path; all if none is."""
-    chapters = sorted((root / "book").glob("*.ipynb"))
+    chapters = sorted((root / "book").glob("[0-9]*.ipynb"))
     if not chapters:
         raise InputError(
             f"There are no chapters in {root / 'book'}. "
@@ -49,6 +50,9 @@ def stage_sources(root: Path, stage: Path) -> None:
     shutil.copy(root / "_toc.yml", stage)
     config = yaml.safe_load((root / "_config.yml").read_bytes())
     config["execute"]["execute_notebooks"] = "off"
+    config["sphinx"]["config"] |= vendor_scripts(
+        root / "_build" / "npm", stage / "book" / "static"
+    )
     (stage / "_config.yml").write_text(yaml.safe_dump(config))
 
 
@@ -88,7 +92,8 @@ def build_book(
     stage_sources(root, stage)
     for path in selected:
         execute(path, root, parameters)
-    for path in sorted(root.glob("book/reference/*.ipynb")):
+    pages = "book/index.ipynb", "book/reference/*.ipynb"
+    for path in sorted(p for page in pages for p in root.glob(page)):
         execute(path, root, {})
     main = "from jupyter_book.cli.main import main; main()"
     options = ["--path-output", str(root), "--all", "-W", "-q"]

@@ -1,12 +1,15 @@
 """What every chapter does first."""
 
 import re
+from pathlib import Path
 
 import torch
 from IPython import get_ipython
 
 from rgbdlab.config import PROFILES
 from rgbdlab.errors import pick
+
+BOOK = Path(__file__).parents[1] / "book"  # for its stored results
 
 
 def begin(**parameters: str) -> None:

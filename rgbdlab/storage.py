@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,12 +15,16 @@ def digest(content: bytes) -> str:
 @contextmanager
 def atomically(path: Path) -> Iterator[Path]:
     """Yield a hidden path to write; on success it becomes ``path``."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}")
+    # A folder, since some writers leave scratch files beside it
+    folder = path.with_name(f".{path.name}.draft")
+    folder.mkdir(parents=True, exist_ok=True)
     try:
+        (draft := folder / "draft").touch()
+        mode = draft.stat().st_mode  # which safetensors would narrow
         yield draft
+        draft.chmod(mode)
         with draft.open("rb+") as file:
             os.fsync(file.fileno())
         draft.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        shutil.rmtree(folder)

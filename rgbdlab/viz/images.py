@@ -33,11 +33,16 @@ def grid(
         for ax, image in zip(row, map(np.asarray, images)):
             top = 255 if image.dtype == np.uint8 else 1
             ax.imshow(
-                image, "gray", vmin=0, vmax=top, extent=(0, 1, 0, 1)
+                image,
+                "gray",
+                vmin=0,
+                vmax=top,
+                extent=(0, 1, 0, 1),
+                interpolation="nearest" if len(image) < 64 else "auto",
             )
             ax.spines[:].set(visible=True, color="0.8")
     for ax, title in zip(axes[0], titles):
-        short = title if len(title) <= 16 else "…" + title[-13:]
+        short = title if len(title) <= 18 else "…" + title[-13:]
         ax.set_title(short, parse_math=False, fontsize=7.5)
 
 
