@@ -32,6 +32,11 @@ def held_gb(config):
 for name, pieces in ("diffrgbd", 2), ("dtminet", 3):
     for recompute in False, True:
         for accumulate in 1, pieces:
-            settings = {"recompute": recompute, "accumulate": accumulate}
-            config = configure(name, "paper", pretrained=False, **settings)
+            settings = {
+                "recompute": recompute,
+                "accumulate": accumulate,
+            }
+            config = configure(
+                name, "paper", pretrained=False, **settings
+            )
             print(name, settings, f"{held_gb(config):.1f}")

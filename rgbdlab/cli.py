@@ -34,6 +34,10 @@ Settings = Annotated[
 DepthModel = Annotated[
     str, Option(help="A depth estimator on Hugging Face, or a folder.")
 ]
+Tables = Annotated[
+    list[str] | None, Argument(help="Such as diffrgbd-3; all if none.")
+]
+Runs = Annotated[Path, Option(help="The folder of ablation runs.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
@@ -152,6 +156,44 @@ def evaluate(
     scores = {name: f"{v:.4f}" for name, v in summary.scores.items()}
     for name, value in (head | scores).items():
         print(f"{name:<11} {value}")
+
+
+@app.command()
+def ablate(
+    tables: Tables = None,
+    profile: Profile = "smoke",
+    data: Data = None,
+    seeds: int = 3,
+    shard: Annotated[
+        str,
+        Option(metavar="I/N", help="Do only share I, from 0, of N."),
+    ] = "0/1",
+    out: Runs = Path("runs/ablations"),
+    settings: Settings = None,
+) -> None:
+    """Train and score the rows of the ablation tables."""
+    from rgbdlab.experiments import ablations
+
+    options = profile, data, seeds, shard, out
+    for path in ablations.ablate(
+        tables or (), *options, parse(settings)
+    ):
+        print(path)
+
+
+@app.command()
+def tables(
+    names: Tables = None,
+    profile: Profile = "laptop",
+    form: Annotated[
+        str, Option("--format", help="markdown, csv, latex or json.")
+    ] = "markdown",
+    runs: Runs = Path("runs/ablations"),
+) -> None:
+    """Print the papers' tables, with what `ablate` has measured."""
+    from rgbdlab.experiments.export import export
+
+    print(export(names or (), profile, form, runs))
 
 
 @data_app.command()

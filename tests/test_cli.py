@@ -67,6 +67,8 @@ def test_train_predict_evaluate(tmp_path, data_folder):
         ("book --profile labtop", "laptop"),
         ("data fetch nope --out x", "laptop"),
         ("data check nowhere", "nowhere is not a folder"),
+        ("ablate diffrgbd-1", "diffrgbd-3"),
+        ("tables --format html", "latex"),
         ("bench nope", "evaluate"),
     ],
 )

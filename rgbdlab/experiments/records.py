@@ -16,6 +16,7 @@ from rgbdlab.storage import atomically
 
 FORMAT = 1
 FILE = "record.json"
+ABLATIONS = Path("runs", "ablations")
 Record = dict[str, Any]
 
 

@@ -11,7 +11,7 @@ import torch
 import rgbdlab
 from rgbdlab import checkpoint, hardware
 from rgbdlab.config import Config
-from rgbdlab.data.splits import Splits
+from rgbdlab.data.splits import Item, Splits
 from rgbdlab.errors import InputError, some
 from rgbdlab.experiments import records
 from rgbdlab.experiments.scoring import score
@@ -71,6 +71,51 @@ def train(config: Config, splits: Splits, out: Path) -> None:
     trainer.accelerator.wait_for_everyone()
 
 
+def ensure_trained(config: Config, splits: Splits, out: Path) -> None:
+    check_same_run(out, config, splits)
+    out.mkdir(parents=True, exist_ok=True)  # fail before training
+    if (out / checkpoint.FILE).exists():
+        log.info(f"{out} is already trained")
+    else:
+        train(config, splits, out)
+    (out / SNAPSHOT).unlink(missing_ok=True)
+
+
+def record(
+    config: Config,
+    splits: Splits,
+    trained: Path,
+    out: Path,
+    sets: dict[str, list[Item]],
+) -> records.Record:
+    """Add the sets that it lacks to the record in ``out``.
+
+    ``config`` may sample in another way than the run ``trained`` did.
+    """
+    _, notes = checkpoint.read_header(trained / checkpoint.FILE)
+    result = {
+        "config": asdict(config),
+        "data": {
+            "name": splits.name,
+            "fingerprint": splits.fingerprint,
+            "images": len(splits.train),
+        },
+        **notes["training"],
+        "sets": {},
+    }
+    if (out / records.FILE).exists():
+        result["sets"] = records.read(out)["sets"]
+    network = cache(partial(checkpoint.load, trained, **asdict(config)))
+    for name, items in sets.items():
+        if items and name not in result["sets"]:
+            log.info(f"scoring {out.name}: {name}, {len(items)} images")
+            scores = score(network(), items)
+            result["sets"][name] = records.set_entry(scores)
+            records.write(result, out)
+    records.write(result, out)
+    return records.read(out)
+
+
 def run(
     config: Config, splits: Splits, out: str | Path, test: bool = True
 ) -> records.Record:
@@ -81,45 +126,12 @@ def run(
     With several processes the first one scores; the rest return {}.
     """
     out = Path(out)
-    check_same_run(out, config, splits)
-    out.mkdir(
-        parents=True, exist_ok=True
-    )  # fail now, not after training
-    if (out / checkpoint.FILE).exists():
-        log.info(f"{out} is already trained")
-    else:
-        train(config, splits, out)
+    ensure_trained(config, splits, out)
     if not hardware.accelerator().is_main_process:
         return {}
-    (out / SNAPSHOT).unlink(missing_ok=True)
-
-    record = {
-        "config": asdict(config),
-        "data": {
-            "name": splits.name,
-            "fingerprint": splits.fingerprint,
-            "images": len(splits.train),
-        },
-        **checkpoint.read_header(out / checkpoint.FILE)[1]["training"],
-        "sets": {},
-    }
-    if (out / records.FILE).exists():
-        record["sets"] = records.read(out)["sets"]
-    sets = {"validation": splits.validation} | (
-        splits.test if test else {}
-    )
-    network = cache(
-        partial(checkpoint.load, out, precision=config.precision)
-    )
-    for name, items in sets.items():
-        if items and name not in record["sets"]:
-            log.info(f"scoring {name} ({len(items)} images)")
-            record["sets"][name] = records.set_entry(
-                score(network(), items)
-            )
-            records.write(record, out)
-    records.write(record, out)
-    return records.read(out)
+    sets = {"validation": splits.validation}
+    sets |= splits.test if test else {}
+    return record(config, splits, out, out, sets)
 
 
 def run_folder(

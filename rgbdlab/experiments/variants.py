@@ -15,18 +15,27 @@ class Row(NamedTuple):
     network: str
     variant: str
     control: str | None
+    claimed_better: bool = False  # than its control; most remove a part
+    other_control: str | None = None
+
+    @property
+    def controls(self) -> list[str]:
+        return [c for c in (self.other_control, self.control) if c]
 
 
 def diffrgbd(
-    label: str, variant: str, control: str | None = "full"
+    label: str, variant: str, control: str | None = "full", **more: Any
 ) -> Row:
-    return Row(label, "diffrgbd", variant, control)
+    return Row(label, "diffrgbd", variant, control, **more)
 
 
 def dtminet(
-    label: str, variant: str, control: str | None = "no-edge"
+    label: str,
+    variant: str,
+    control: str | None = "no-edge",
+    **more: Any,
 ) -> Row:
-    return Row(label, "dtminet", variant, control)
+    return Row(label, "dtminet", variant, control, **more)
 
 
 _DIFFRGBD: dict[str, dict[str, Any]] = {
@@ -80,10 +89,20 @@ VARIANTS: dict[str, dict[str, dict[str, Any]]] = {
 TABLES: dict[str, list[Row]] = {
     "diffrgbd-3": [
         diffrgbd("Baseline", "baseline", None),
-        diffrgbd("+ MDAM", "mdam", "baseline"),
-        diffrgbd("+ MDAM + TCEM", "mdam-tcem", "mdam"),
-        diffrgbd("+ MDAM + TSRM", "mdam-tsrm", "mdam"),
-        diffrgbd("DiffRGBD", "full", "mdam-tsrm"),
+        diffrgbd("+ MDAM", "mdam", "baseline", claimed_better=True),
+        diffrgbd(
+            "+ MDAM + TCEM", "mdam-tcem", "mdam", claimed_better=True
+        ),
+        diffrgbd(
+            "+ MDAM + TSRM", "mdam-tsrm", "mdam", claimed_better=True
+        ),
+        diffrgbd(
+            "DiffRGBD",
+            "full",
+            "mdam-tsrm",
+            claimed_better=True,
+            other_control="mdam-tcem",
+        ),
     ],
     "diffrgbd-4": [
         diffrgbd("w/o MAB", "no-mab"),
@@ -110,7 +129,7 @@ TABLES: dict[str, list[Row]] = {
         diffrgbd("DiffRGBD", "full", None),
     ],
     "dtminet-2": [
-        dtminet("DTMINet", "full"),
+        dtminet("DTMINet", "full", claimed_better=True),
         dtminet("w/o Edge", "no-edge", None),
         dtminet("VGG16 backbone", "vgg16"),
         dtminet("w/o F-dec", "no-history"),
@@ -130,10 +149,16 @@ TABLES: dict[str, list[Row]] = {
         diffrgbd("T = 3", "t3"),
         diffrgbd("No mask damage", "no-damage"),
         diffrgbd("Mutual branch as released", "mutual-as-released"),
-        diffrgbd("Skip connections", "skips"),
+        diffrgbd("Skip connections", "skips", claimed_better=True),
         dtminet("DTMINet without CMI and GMA", "no-cmi"),
     ],
 }
+
+
+def trained_as(network: str, name: str) -> str:
+    """The variant whose weights this one uses: T needs no training."""
+    only_sampling = VARIANTS[network][name].keys() == {"sampling_steps"}
+    return "full" if only_sampling else name
 
 
 def variant(

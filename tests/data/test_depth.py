@@ -82,6 +82,12 @@ def test_useless_depth_is_explained(stored, message):
         load(stored)
 
 
+def test_transposed_depth_names_both_sizes():
+    depth = np.arange(24.0).reshape(6, 4)
+    with pytest.raises(InputError, match="is 4×6 .* is 12×8"):
+        load_pair(np.zeros((8, 12, 3)), depth, "bright", "normalised")
+
+
 def test_the_papers_convention_only_divides_by_255():
     stored = 200 - BYTES // 2
     depth = load_pair(RGB, stored, "bright", "stored")[1]

@@ -42,7 +42,9 @@ runs.run(config, load_splits(config), out, test=False)
 def start(out):
     # Forked from a server that has done the slow imports once
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["rgbdlab.experiments.runs", "torch._dynamo"])
+    context.set_forkserver_preload(
+        ["rgbdlab.experiments.runs", "torch._dynamo"]
+    )
     names = {"config": CONFIG, "out": out}
     child = context.Process(target=exec, args=(CHILD, names))
     child.start()
