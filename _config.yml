@@ -10,9 +10,12 @@ execute:
   stderr_output: remove  # progress bars
 
 sphinx:
+  extra_extensions: [sphinx.ext.autodoc]
   recursive_update: true
   config:
     nb_execution_raise_on_error: true
+    autodoc_member_order: bysource
+    autodoc_typehints: none
     html_static_path: [book/static]
     html_css_files: [tables.css]
     html_theme_options:

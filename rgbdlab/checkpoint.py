@@ -86,7 +86,7 @@ def export(run: str | Path, path: Path) -> None:
         name: t.half() if t.ndim > 1 else t
         for name, t in read_tensors(locate(run))
     }
-    config = config.replace(weights="")  # a path on this machine
+    config = config.replace(weights="", start="")  # local paths
     write(
         path,
         tensors,
@@ -97,7 +97,7 @@ def export(run: str | Path, path: Path) -> None:
 
 
 def locate(run: str | Path) -> Path:
-    if str(run) == PACKAGED and not Path(run).exists():
+    if run == PACKAGED:  # never true of a Path, or of "./packaged"
         run = Path(__file__).with_name("weights")
     return Path(run) / FILE if Path(run).is_dir() else Path(run)
 

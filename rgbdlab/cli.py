@@ -99,8 +99,8 @@ def predict(
         Argument(help="Its depth map, or a folder. Else estimated."),
     ] = None,
     checkpoint: Annotated[
-        Path, Option(help="A folder from `train`.")
-    ] = Path("packaged"),
+        str, Option(help="A folder from `train`.")
+    ] = "packaged",
     cutout: Annotated[
         Path | None, Option(help="Also write the object, with alpha.")
     ] = None,

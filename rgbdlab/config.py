@@ -44,6 +44,8 @@ class Config:
     validation: Share = 0.0  # of the training set, held out
     depth: Literal["stored", "normalised"] = "stored"
     augment: Augment = "flip"
+    empty: Share = 0.0  # of the examples, made to show no object
+    decoys: Share = 0.0  # of the examples, made to need depth
     damage: bool = False
 
     steps: Size = 1

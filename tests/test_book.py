@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import nbformat
+import papermill
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
@@ -26,7 +27,22 @@ def test_a_chapter_takes_the_book_s_parameters(path):
         c for c in cells if "parameters" in c.metadata.get("tags", [])
     )
     assert re.findall(r"^\w+", cell.source, re.M) == ["profile", "data"]
+    check = "begin(profile=profile, data=data)"
+    assert check in cells[cells.index(cell) + 1].source
     assert path.stem in (ROOT / "_toc.yml").read_text()
+
+
+def test_a_misspelt_parameter_stops_a_chapter(tmp_path):
+    with pytest.raises(
+        papermill.PapermillExecutionError,
+        match="'profle'.*profile, data",
+    ):
+        papermill.execute_notebook(
+            select(ROOT, ["2"])[0],
+            None,
+            {"profle": "laptop"},
+            cwd=tmp_path,
+        )
 
 
 def test_chapters_are_found_by_number_stem_or_path():
@@ -36,7 +52,9 @@ def test_chapters_are_found_by_number_stem_or_path():
         select(ROOT, ["99"])
 
 
-def test_parameters_reach_the_page_and_a_failing_cell_fails(tmp_path):
+def test_parameters_reach_the_page_and_a_failing_cell_fails(
+    tmp_path, monkeypatch
+):
     cells = [
         new_markdown_cell("# Title"),
         new_code_cell(
@@ -51,6 +69,7 @@ def test_parameters_reach_the_page_and_a_failing_cell_fails(tmp_path):
     notebook = new_notebook(cells=cells, metadata=metadata)
     nbformat.write(notebook, tmp_path / "book/01-a.ipynb")
     shutil.copy(ROOT / "_config.yml", tmp_path)
+    monkeypatch.setattr(shutil, "which", lambda _: None)  # no npm
     (tmp_path / "_toc.yml").write_text(
         "format: jb-book\nroot: book/01-a"
     )

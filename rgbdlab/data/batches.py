@@ -10,6 +10,7 @@ from tqdm import tqdm
 from rgbdlab.config import Config
 from rgbdlab.data.augment import AUGMENTATIONS
 from rgbdlab.data.damage import damage
+from rgbdlab.data.decoys import background, camouflage, poster
 from rgbdlab.data.samples import stack
 from rgbdlab.data.splits import Item
 from rgbdlab.parallel import threaded
@@ -72,11 +73,20 @@ class Batches(Dataset[dict[str, Tensor]]):
         epoch, place = divmod(position, count)
         index = stream(config.seed, epoch).permutation(count)[place]
         rng = stream(config.seed, epoch, place)
+        x = self.image(index)
+        if config.empty and rng.random() < config.empty:
+            x = background(x, rng)
+        elif config.decoys and rng.random() < config.decoys:
+            other, hide = (
+                self.image(int(rng.integers(count))),
+                rng.integers(2),
+            )
+            x = camouflage(x, rng) if hide else poster(x, other, rng)
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(
                 int(rng.integers(2**63))
             )
-            x = AUGMENTATIONS[config.augment](self.image(index))
+            x = AUGMENTATIONS[config.augment](x)
         damaged = x[4]
         if config.damage:
             damaged = torch.from_numpy(255 * damage(x[4].numpy(), rng))

@@ -59,6 +59,21 @@ def test_sensor_faults_spoil_depth_alone():
     assert 8 < (depth < 0).sum() < 30  # inverted
 
 
+@pytest.mark.parametrize(
+    "size, emptied", [(20, range(15, 35)), (64, [0])]
+)
+def test_an_emptied_example_loses_its_object_too(size, emptied):
+    mask = np.zeros((64, 64), np.uint8)
+    mask[:size, :size] = 255
+    sample = Sample(
+        "", np.dstack([mask] * 3), mask / np.float32(255), mask
+    )
+    config = CONFIG.replace(empty=0.5, side=64, batch_size=50)
+    batch = Batches([Item("", "", lambda: sample)], config)[0]
+    masks, rgb = (batch[k].amax((1, 2, 3)) for k in ("mask", "rgb"))
+    assert torch.equal(masks, rgb) and (masks == 0).sum() in emptied
+
+
 def test_a_batch_depends_on_the_seed_and_step_alone():
     items = scene_set(0, 10, 64)
     config = CONFIG.replace(augment="release")

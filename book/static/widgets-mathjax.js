@@ -1,0 +1,4 @@
+// Widget labels call into MathJax 2, and the site has MathJax 3.
+window.addEventListener("DOMContentLoaded", function () {
+  if (window.MathJax && !MathJax.Hub) MathJax.Hub = { Queue: function () {} };
+});
