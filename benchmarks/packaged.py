@@ -29,12 +29,15 @@ def with_depth(item, source, invert=False):
     return item._replace(load=load)
 
 
-def score(items):
+def score(items, network=network):
     scores = (pysod(*pair) for pair in predictions(network, items))
     return summarise(scores, "pysod").scores | {"images": len(items)}
 
 
-sets = {"validation": {"own": score(splits.validation)}}
+few, slow = splits.validation[:30], checkpoint.load(sampling_steps=10)
+sets = {
+    "validation": {"own": score(few), "ten steps": score(few, slow)}
+}
 for name, items in splits.test.items():
     # Neighbours by name often show the same room.
     others = items[len(items) // 2 :] + items[: len(items) // 2]
