@@ -16,6 +16,7 @@ sphinx:
     nb_execution_raise_on_error: true
     autodoc_member_order: bysource
     autodoc_typehints: none
+    highlight_language: text  # bare fences hold commands
     html_static_path: [book/static]
     html_css_files: [tables.css]
     html_theme_options:

@@ -87,7 +87,8 @@ def train(
     if record:
         plot_loss(record["losses"], out / "loss.png")
         print(records.caption(record))
-        print(records.score_table(record).round(4).to_string())
+        if record["sets"]:
+            print(records.score_table(record).round(4).to_string())
 
 
 @app.command()
