@@ -62,7 +62,7 @@ def contact_sheet(
     for name, samples in sets.items():
         _, *images = zip(*samples)
         for role, row in zip(("RGB", "depth", "mask"), images):
-            rows[f"{name[:20]}\n{role}"] = [
+            rows[f"{name[:16]}\n{role}"] = [
                 resize(a, 160, 160) for a in row
             ]
     grid(rows)
