@@ -22,6 +22,7 @@ from rgbdlab.optimisers import lr_factor, make_optimiser
 from rgbdlab.parallel import THREADS
 
 SNAPSHOT = "resume.safetensors"
+SAVE_EVERY = 120  # seconds between snapshots
 
 
 @dataclass
@@ -138,7 +139,7 @@ class Trainer:
         load_strictly(slots, tensors.items(), self.config.network)
 
     def fit(
-        self, run: Path | None = None, save_every: float = 120
+        self, run: Path | None = None, save_every: float = SAVE_EVERY
     ) -> None:
         """Take the remaining steps.
 

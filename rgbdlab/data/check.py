@@ -13,7 +13,12 @@ from rgbdlab.data.folders import (
     role_folders,
 )
 from rgbdlab.data.samples import Sample
-from rgbdlab.data.splits import Item, check_disjoint, file_item
+from rgbdlab.data.splits import (
+    Item,
+    check_disjoint,
+    file_item,
+    load_files,
+)
 from rgbdlab.errors import InputError, some
 from rgbdlab.parallel import threaded
 
@@ -55,7 +60,7 @@ def check_set(
 
     def ballot(stem: str) -> bool | None:
         try:
-            file_item(stem, paths[stem], "bright", "stored").load()
+            load_files(stem, paths[stem], "bright", "stored")
             depth = rescale(thin(read_depth(paths[stem][1])))
         except InputError as error:
             report.problems.append(f"{paths[stem][0].name}: {error}")

@@ -16,10 +16,9 @@ from rgbdlab.errors import InputError, some
 from rgbdlab.experiments import records
 from rgbdlab.experiments.scoring import score
 from rgbdlab.storage import digest
-from rgbdlab.training import SNAPSHOT, Trainer
+from rgbdlab.training import SAVE_EVERY, SNAPSHOT, Trainer
 
 log = logging.getLogger(__name__)
-SAVE_EVERY = 120  # seconds between snapshots
 
 
 def check_same_run(out: Path, config: Config, splits: Splits) -> None:
