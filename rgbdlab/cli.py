@@ -37,7 +37,6 @@ DepthModel = Annotated[
 Tables = Annotated[
     list[str] | None, Argument(help="Such as diffrgbd-3; all if none.")
 ]
-Runs = Annotated[Path, Option(help="The folder of ablation runs.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
@@ -169,16 +168,20 @@ def ablate(
         str,
         Option(metavar="I/N", help="Do only share I, from 0, of N."),
     ] = "0/1",
-    out: Runs = Path("runs/ablations"),
+    out: Annotated[
+        Path, Option(help="The folder of ablation runs.")
+    ] = Path("runs/ablations"),
+    only: Annotated[
+        list[str] | None,
+        Option(metavar="VARIANT", help="Run this row and no others."),
+    ] = None,
     settings: Settings = None,
 ) -> None:
     """Train and score the rows of the ablation tables."""
     from rgbdlab.experiments import ablations
 
-    options = profile, data, seeds, shard, out
-    for path in ablations.ablate(
-        tables or (), *options, parse(settings)
-    ):
+    options = profile, data, seeds, shard, out, parse(settings)
+    for path in ablations.ablate(tables or (), *options, only or ()):
         print(path)
 
 
@@ -189,12 +192,23 @@ def tables(
     form: Annotated[
         str, Option("--format", help="markdown, csv, latex or json.")
     ] = "markdown",
-    runs: Runs = Path("runs/ablations"),
+    runs: Annotated[
+        Path | None,
+        Option(help="By default runs/ablations, or else our runs."),
+    ] = None,
+    add: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME=PATH",
+            help="A run, or a folder of maps, to join the comparisons.",
+        ),
+    ] = None,
+    data: Data = None,
 ) -> None:
     """Print the papers' tables, with what `ablate` has measured."""
     from rgbdlab.experiments.export import export
 
-    print(export(names or (), profile, form, runs))
+    print(export(names or (), profile, form, runs, parse(add), data))
 
 
 @data_app.command()

@@ -1,12 +1,14 @@
 """One photograph with its depth and mask, and a folder of them."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy import ndarray as Array
+from PIL import Image
 
 from rgbdlab.data import depth as depths
 from rgbdlab.data.files import (
@@ -47,6 +49,15 @@ def stack(height: int, width: int, *maps: Array) -> Array:
         for a in sized
     ]
     return np.dstack(sized).transpose(2, 0, 1)
+
+
+def write_set(samples: Iterable[Sample], folder: Path) -> None:
+    """Write ``folder/{RGB,depth,GT}/<name>.png``, with 8-bit depth."""
+    for name, rgb, depth, mask in samples:
+        arrays = rgb, (255 * depth).astype(np.uint8), mask
+        for role, array in zip(("RGB", "depth", "GT"), arrays):
+            (folder / role).mkdir(parents=True, exist_ok=True)
+            Image.fromarray(array).save(folder / role / f"{name}.png")
 
 
 def check_upright(rgb: Array, other: Array, source: Source) -> None:

@@ -6,14 +6,19 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from rgbdlab.config import Config
+from rgbdlab.data.samples import write_set
+from rgbdlab.data.scenes import scene
 from rgbdlab.data.splits import Splits, load_splits
 from rgbdlab.errors import InputError, pick, some
 from rgbdlab.experiments import records, runs
 from rgbdlab.experiments.scoring import score
+from rgbdlab.experiments.sources import Runs, load_runs
 from rgbdlab.experiments.variants import TABLES, trained_as, variant
 from rgbdlab.training import Trainer
 
@@ -32,7 +37,12 @@ def name(config: Config) -> str:
 
 
 def plan(
-    tables: Sequence[str], profile: str, seeds: int, /, **settings: Any
+    tables: Sequence[str],
+    profile: str,
+    seeds: int,
+    only: Sequence[str] = (),
+    /,
+    **settings: Any,
 ) -> list[Task]:
     """Each distinct run once: all rows at one seed, then the next."""
     wanted = {
@@ -41,6 +51,9 @@ def plan(
         for row in pick(TABLES, table, "ablation table")
         for key in (*row.controls, row.variant)
     }
+    for key in only:
+        pick({k: None for _, k in wanted}, key, "variant")
+    wanted = {w: None for w in wanted if not only or w[1] in only}
     tasks: dict[Config, list[Config]] = {}
     for seed in range(seeds):
         for network, key in wanted:
@@ -84,16 +97,19 @@ def ablate(
     shard: str = "0/1",
     out: str | Path = records.ABLATIONS,
     overrides: Mapping[str, Any] | None = None,
+    only: Sequence[str] = (),
 ) -> list[Path]:
     """Fill ``out/<profile>`` with runs; return their records' paths.
 
     Finished runs are skipped and unfinished ones resumed. A failure
-    does not stop the others; the error comes at the end.
+    does not stop the others; the error comes at the end. ``only``
+    names variants of the tables, to run no others.
     """
     settings = dict(overrides or {})
     if seeds < 1:
         raise InputError(f"seeds must be 1 or more, not {seeds}")
-    tasks = take_shard(plan(tables, profile, seeds, **settings), shard)
+    tasks = plan(tables, profile, seeds, only, **settings)
+    tasks = take_shard(tasks, shard)
     root = Path(out, profile)
 
     @cache
@@ -140,3 +156,17 @@ def ablate(
         for task in tasks
         for config in task.variants
     ]
+
+
+def rehearse(tables: Sequence[str], steps: int = 3) -> Runs:
+    """Every row through ``ablate``, on a handful of generated scenes.
+
+    It shows that the rows train and are scored, and no more than that.
+    """
+    with TemporaryDirectory() as scratch:
+        data, samples = Path(scratch, "toys"), map(scene, range(12))
+        write_set(islice(samples, 4), data / "test" / "toys")
+        write_set(samples, data / "train" / "toys")
+        brief = {"steps": steps, "batch_size": 2, "side": 64}
+        ablate(tables, "smoke", data, 1, out=scratch, overrides=brief)
+        return load_runs("smoke", scratch)

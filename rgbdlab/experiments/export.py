@@ -1,16 +1,21 @@
 """Tables as text: Markdown, LaTeX, CSV or JSON."""
 
+import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from rgbdlab.config import PROFILES
 from rgbdlab.errors import pick
-from rgbdlab.experiments import records, tables
+from rgbdlab.experiments import sources, tables
 from rgbdlab.experiments.published import SOURCES
+from rgbdlab.experiments.records import Record
+from rgbdlab.experiments.tables import Cell
+from rgbdlab.experiments.verdicts import deciding_set, verdicts
 
+log = logging.getLogger(__name__)
 SHORT = {
     "s_measure": "S",
     "mae": "MAE",
@@ -28,12 +33,17 @@ TEX = {
 }
 
 
-def spread_out(cells: pd.DataFrame) -> pd.DataFrame:
-    """Cells in the paper's layout, each as its mean ± s.d."""
-    rows: dict[str, dict[str, str]] = {}
-    for cell in cells.itertuples():
+def spread_out(
+    cells: Iterable[Cell], labels: Iterable[str] = ()
+) -> pd.DataFrame:
+    """Cells in the paper's layout, each as its mean ± s.d.
+
+    ``labels`` are rows to show even if nobody has run them.
+    """
+    rows = {label: {"row": label, "seeds": "0"} for label in labels}
+    for cell in cells:
         row = rows.setdefault(cell.row, {"row": cell.row})
-        if cell.profile != "published":
+        if "seeds" in row:
             row["seeds"] = str(cell.seeds)
         spread = "" if pd.isna(cell.std) else f" ± {cell.std:.3f}"
         column = f"{cell.test_set} {SHORT[cell.metric]}"
@@ -41,34 +51,61 @@ def spread_out(cells: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows.values()).fillna("")
 
 
+def scoring(cells: list[Cell]) -> str:
+    sets = {f"{c.test_set} has {c.images} images": None for c in cells}
+    return f"{cells[0].protocol} protocol; {', '.join(sets)}"
+
+
+def training(table: str, runs: sources.Runs) -> str:
+    recipes = {
+        f"{r['config']['steps']:,} steps on {r['data']['name']}": None
+        for row in tables.rows(table)
+        for r in runs.get((row.network, row.variant), {}).values()
+    }
+    return " or ".join(recipes)
+
+
 def blocks(
-    table: str, profile: str, runs: tables.Runs
+    table: str,
+    profile: str,
+    runs: sources.Runs,
+    methods: Mapping[str, Record] | None = None,
 ) -> Iterator[tuple[str, pd.DataFrame]]:
     """The published, measured and verdict blocks, with captions."""
-    cells = tables.cells(table, profile, runs)
-    ours = cells["profile"] == profile
-    if table in SOURCES:
-        yield f"Published: {SOURCES[table]}", spread_out(cells[~ours])
-    if not ours.any():
-        yield f"Not measured at the {profile} profile", pd.DataFrame()
-        return
-    sets = cells[ours].groupby("test_set")["images"].first().items()
-    data = {
-        r["data"]["name"] for v in runs.values() for r in v.values()
-    }
-    yield (
-        f"Measured: {profile} profile, trained on {', '.join(data)}, "
-        f"{cells[ours]['protocol'].iloc[0]} protocol; "
-        + ", ".join(f"{name} has {n} images" for name, n in sets),
-        spread_out(cells[ours]),
-    )
-    if len(verdicts := tables.verdicts(table, runs)):
+    pick(dict.fromkeys(tables.NAMES), table, "table")
+    if printed := list(tables.published_cells(table)):
+        yield f"Published: {SOURCES[table]}", spread_out(printed)
+    if timed := list(tables.timed_cells(table)):
         yield (
-            f"Against the control on {tables.deciding_set(runs)}: "
-            "pysod protocol, 95% intervals, Holm's correction",
-            verdicts.map(
-                lambda x: f"{x:.4f}" if isinstance(x, float) else str(x)
-            ),
+            "Measured: paper profile, random weights, one image at a "
+            f"time; mean ± s.d. of {timed[0].images} calls",
+            spread_out(timed),
+        )
+    elif ours := list(tables.measured_cells(table, profile, runs)):
+        yield (
+            f"Measured: {profile} profile, {training(table, runs)}; "
+            f"{scoring(ours)}",
+            spread_out(ours, (row.label for row in tables.rows(table))),
+        )
+    else:
+        yield f"Not measured at the {profile} profile", pd.DataFrame()
+    if added := list(tables.added_cells(table, methods or {})):
+        kinds = {f"{c.row} ({c.profile})": None for c in added}
+        yield (
+            f"Measured, one run each: {', '.join(kinds)}; "
+            f"{scoring(added)}",
+            spread_out(added),
+        )
+    if (found := verdicts(table, runs))["seeds"].any():
+        gaps = found.columns[found.dtypes == "float64"]
+        found[gaps] = found[gaps].map(
+            "{:z.4f}".format, na_action="ignore"
+        )
+        yield (
+            f"Against the control on {deciding_set(runs)}: pysod "
+            "protocol, 95% intervals over seeds and images (with one "
+            "seed, over images alone), Holm's correction",
+            found.dropna(axis=1, how="all").fillna("").astype(str),
         )
 
 
@@ -94,28 +131,36 @@ def export(
     names: Sequence[str] = (),
     profile: str = "laptop",
     form: str = "markdown",
-    folder: str | Path = records.ABLATIONS,
+    folder: str | Path | None = None,
+    add: Mapping[str, str | Path] | None = None,
+    data: str | Path | None = None,
 ) -> str:
-    """The named tables, or all, from the runs in ``folder``."""
+    """The named tables, or all, from the runs in ``folder``.
+
+    By default those are your runs if you have any, or else the
+    package's. ``add`` names runs or folders of maps, which join the
+    comparison tables; maps are scored against the folder ``data``.
+    """
     pick(PROFILES, profile, "profile")
-    forms = {
-        "markdown": markdown,
-        "latex": latex,
-        "csv": None,
-        "json": None,
+    writers = {"markdown": markdown, "latex": latex}
+    write = pick(writers | {"csv": None, "json": None}, form, "format")
+    folder = folder or sources.find_runs(profile)
+    runs = sources.load_runs(profile, folder)
+    log.info(f"reading the runs in {Path(folder, profile)}")
+    methods = {
+        name: sources.method(path, data)
+        for name, path in (add or {}).items()
     }
-    write = pick(forms, form, "format")
-    names, runs = (
-        names or tables.NAMES,
-        tables.load_runs(profile, folder),
-    )
     if write:
         return "\n\n".join(
             write(f"{name}. {caption}.", frame)
-            for name in names
-            for caption, frame in blocks(name, profile, runs)
+            for name in names or tables.NAMES
+            for caption, frame in blocks(name, profile, runs, methods)
         )
-    cells = pd.concat([tables.cells(n, profile, runs) for n in names])
+    cells = pd.concat(
+        tables.cells(name, profile, runs, methods)
+        for name in names or tables.NAMES
+    )
     if form == "csv":
         return cells.to_csv(index=False, lineterminator="\n").rstrip()
     return cells.to_json(orient="records")

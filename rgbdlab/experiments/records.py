@@ -11,7 +11,7 @@ import pandas as pd
 import rgbdlab
 from rgbdlab.data.benchmarks import caveat
 from rgbdlab.errors import InputError
-from rgbdlab.metrics import Scores, summarise
+from rgbdlab.metrics import Scores, Summary, summarise
 from rgbdlab.storage import atomically
 
 FORMAT = 1
@@ -36,17 +36,23 @@ def rounded(values: Any, digits: int = 4) -> list[float]:
     return np.round(np.asarray(values, float), digits).tolist()
 
 
-def set_entry(scores: dict[str, list[Scores]]) -> Record:
-    """One set's part of a record, from its images' scores."""
-    entry: Record = {"images": len(scores["pysod"]), "protocols": {}}
-    for protocol, images in scores.items():
-        summary = summarise(images, protocol)
-        entry["protocols"][protocol] = {
+def summary_entry(summaries: list[Summary]) -> Record:
+    """One set's scores and curves, under each protocol."""
+    protocols = {
+        summary.protocol: {
             "scores": summary.scores,
             "curves": {
                 k: rounded(v) for k, v in summary.curves.items()
             },
         }
+        for summary in summaries
+    }
+    return {"images": summaries[0].images, "protocols": protocols}
+
+
+def set_entry(scores: dict[str, list[Scores]]) -> Record:
+    """One set's part of a record, from its images' scores."""
+    entry = summary_entry([summarise(v, k) for k, v in scores.items()])
     images = scores["pysod"]
     entry["per_image"] = {
         "s_measure": rounded([s["s_measure"] for s in images]),

@@ -19,14 +19,16 @@ class Gap(NamedTuple):
 
     mean: float
     variances: Array  # from the seeds, and from the images
-    freedom: Array  # the degrees of freedom of each
+    seeds: int
+    images: int
 
     def margin(self, alpha: float = ALPHA) -> float:
         """Half an interval. Each part gets its own t (Banerjee's rule).
 
         With three seeds, pooling the parts would be too confident.
         """
-        t = stats.t.isf(alpha / 2, self.freedom)
+        freedom = max(self.seeds - 1, 1), self.images - 1
+        t = stats.t.isf(alpha / 2, freedom)
         return float(np.sqrt(t**2 @ self.variances))
 
     @property
@@ -45,17 +47,22 @@ class Gap(NamedTuple):
 
 
 def gap(differences: Array) -> Gap:
-    """From paired differences, (seeds, images), at least 2×2."""
+    """From paired differences, (seeds, images).
+
+    One seed shows nothing of the seeds' variance, which is left at 0.
+    """
     seeds, images = differences.shape
     by_seed, by_image = differences.mean(1), differences.mean(0)
     mean = differences.mean()
+    if seeds == 1:
+        of_images = by_image.var(ddof=1) / images
+        return Gap(float(mean), np.array([0, of_images]), 1, images)
     rest = differences - by_seed[:, None] - by_image + mean
     chance = np.square(rest).sum() / (seeds - 1) / (images - 1)
     # Chance shows in both spreads, and must be counted once.
     of_images = max(by_image.var(ddof=1) - chance / seeds, 0)
     variances = [by_seed.var(ddof=1) / seeds, of_images / images]
-    freedom = np.array([seeds - 1, images - 1])
-    return Gap(float(mean), np.array(variances), freedom)
+    return Gap(float(mean), np.array(variances), seeds, images)
 
 
 def holm(p: Sequence[float]) -> Array:

@@ -1,8 +1,10 @@
 import pytest
 
 from rgbdlab.errors import InputError
-from rgbdlab.experiments import records, runs, tables
+from rgbdlab.experiments import records, runs
 from rgbdlab.experiments.ablations import ablate, name, plan, take_shard
+from rgbdlab.experiments.sources import load_runs
+from rgbdlab.experiments.verdicts import verdicts
 
 
 def test_each_distinct_run_is_planned_once_seed_by_seed():
@@ -21,6 +23,14 @@ def test_each_distinct_run_is_planned_once_seed_by_seed():
 def test_a_table_brings_its_controls():
     names = {name(t.config) for t in plan(["controls"], "smoke", 1)}
     assert {"diffrgbd-full-0", "dtminet-no-edge-0"} < names
+
+
+def test_only_the_named_rows_are_planned():
+    (task,) = plan([], "smoke", 1, ["t1"])
+    assert name(task.config) == "diffrgbd-full-0"
+    assert [c.variant for c in task.variants] == ["t1"]
+    with pytest.raises(InputError, match="no variant 't1'.*rgb-only"):
+        plan(["dtminet-2"], "smoke", 1, ["t1"])
 
 
 def test_shards_share_out_the_runs():
@@ -66,9 +76,8 @@ def test_a_failure_spares_the_rest_and_only_it_is_done_again(
     full, t5, t15 = map(records.read, paths[:3])
     assert full["losses"] == t5["losses"] and full["sets"] != t5["sets"]
     assert t15["config"]["sampling_steps"] == 15
-    verdicts = tables.verdicts(
-        "diffrgbd-5", tables.load_runs("smoke", tmp_path)
-    )
-    assert verdicts["row"].tolist() == ["T = 5", "T = 15"]
+    found = verdicts("diffrgbd-5", load_runs("smoke", tmp_path))
+    seeds = found.set_index("row")["seeds"]
+    assert seeds.to_dict() == {"T = 5": 2, "T = 15": 2}
     with pytest.raises(InputError, match="differs in steps"):
         go(steps=3)

@@ -50,3 +50,10 @@ def test_no_gap_and_a_certain_gap():
 def test_holm_by_hand():
     adjusted = holm([0.04, 0.01, 0.03, 0.6])
     assert adjusted == pytest.approx([0.09, 0.04, 0.09, 0.6])
+
+
+def test_one_seed_gives_the_paired_t_test_over_images():
+    values = np.array([0.1, 0.4, 0.2, 0.5])
+    ours = gap(values[None])
+    high = stats.ttest_1samp(values, 0).confidence_interval().high
+    assert ours.mean + ours.margin() == pytest.approx(high)

@@ -1,0 +1,82 @@
+"""The records that ship are still what today's code would give."""
+
+import json
+
+import pytest
+import torch
+
+from rgbdlab.data import augment
+from rgbdlab.data.splits import load_splits
+from rgbdlab.experiments import probe, records
+from rgbdlab.experiments.sources import MEASURED, load_runs
+from rgbdlab.experiments.variants import variant
+from rgbdlab.models.diffrgbd import mdam
+
+# Runs on scenes are trained for longer than the profile's own.
+RECIPES = {"laptop": (), "smoke": ("steps",)}
+RUNS = {profile: load_runs(profile) for profile in RECIPES}
+VARIANTS = [(p, *key) for p, runs in RUNS.items() for key in runs]
+on_cpu = pytest.mark.skipif(
+    torch.accelerator.is_available(), reason="a GPU draws other noise"
+)
+
+
+def close_to(values):
+    return pytest.approx(values, abs=2e-4)
+
+
+@on_cpu
+@pytest.mark.parametrize("profile, network, key", VARIANTS)
+def test_a_variant_s_records_are_not_outdated(profile, network, key):
+    """If this fails, delete the variant's runs and run them again."""
+    seeds = RUNS[profile][network, key]
+    own = {k: seeds[0]["config"][k] for k in RECIPES[profile]}
+    config = variant(network, profile, key, **own)
+    today = close_to(probe.probe(config))
+    for seed, record in seeds.items():
+        settings = vars(config.replace(seed=seed))
+        assert record["config"].items() <= settings.items()
+        run = MEASURED / profile / f"{network}-{key}-{seed}"
+        assert json.loads((run / probe.FILE).read_text()) == today
+
+
+@pytest.mark.parametrize(
+    "network, change",
+    [
+        ("dtminet", (augment.FLIP, "p", 0.0)),
+        ("dtminet", (torch.optim.AdamW, "step", lambda _: None)),
+        ("diffrgbd", (mdam, "circular_convolution", torch.mul)),
+    ],
+)
+def test_the_probe_notices_a_change(network, change, monkeypatch):
+    config = variant(network, "laptop")
+    before = close_to(probe.probe(config))
+    monkeypatch.setattr(*change)
+    assert probe.probe(config) != before
+
+
+def test_the_scenes_are_those_that_the_records_saw():
+    for (network, _), seeds in RUNS["smoke"].items():
+        today = load_splits(variant(network)).fingerprint
+        for record in seeds.values():
+            assert record["data"]["fingerprint"] == today
+
+
+def test_the_laptop_records_are_whole():
+    for seeds in RUNS["laptop"].values():
+        for record in seeds.values():
+            sizes = {
+                name: len(entry["per_image"]["s_measure"])
+                for name, entry in record["sets"].items()
+            }
+            assert sizes == {"ECSSD": 250, "NLPR-model-labelled": 300}
+
+
+def test_three_seeds_of_every_row_would_stay_under_8_mb():
+    def size(pattern):
+        return [p.stat().st_size for p in MEASURED.glob(pattern)]
+
+    one_run = max(size(f"laptop/*/{records.FILE}"))
+    one_strip = max(size("laptop/*/*.png"))
+    scenes = sum(size("smoke/*/*.json") + size("smoke/*/*.png"))
+    assert 40 * (3 * one_run + one_strip) + scenes < 8e6
