@@ -1,4 +1,4 @@
-"""What every chapter does first."""
+"""What a chapter does first."""
 
 import re
 from pathlib import Path
@@ -8,6 +8,7 @@ from IPython import get_ipython
 
 from rgbdlab.config import PROFILES
 from rgbdlab.errors import pick
+from rgbdlab.experiments.sources import find_runs
 
 BOOK = Path(__file__).parents[1] / "book"  # for its stored results
 
@@ -25,3 +26,12 @@ def begin(**parameters: str) -> None:
                 pick(parameters, name, "parameter")
     pick(PROFILES, parameters["profile"], "profile")
     torch.manual_seed(0)
+
+
+def recorded(profile: str) -> tuple[str, Path]:
+    """The profile and folder of the runs behind a chapter's tables.
+
+    A smoke run shows nothing about a paper, so it reads ``laptop``.
+    """
+    profile = "laptop" if profile == "smoke" else profile
+    return profile, find_runs(profile, BOOK.parent)
