@@ -19,9 +19,13 @@ parts:
       - file: book/10-diffrgbd-training
   - caption: Reproduction
     chapters:
+      - file: book/11-benchmarks
+      - file: book/12-dtminet-ablations
+      - file: book/13-diffrgbd-ablations
       - file: book/14-inside-the-networks
   - caption: Beyond
     chapters:
+      - file: book/15-does-diffusion-help
       - file: book/16-your-own-images
   - caption: Reference
     chapters:

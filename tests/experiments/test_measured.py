@@ -68,6 +68,7 @@ def test_the_laptop_records_are_whole():
             sizes = {
                 name: len(entry["per_image"]["s_measure"])
                 for name, entry in record["sets"].items()
+                if name != "validation"
             }
             assert sizes == {"ECSSD": 250, "NLPR-model-labelled": 300}
 
