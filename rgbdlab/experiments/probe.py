@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import torch
 
-from rgbdlab.config import Config
+from rgbdlab.config import Config, DiffRGBDConfig
 from rgbdlab.data.samples import Sample, resize, write_set
 from rgbdlab.data.splits import load_splits
 from rgbdlab.training import Trainer
@@ -31,6 +31,9 @@ def probe(config: Config) -> dict[str, float]:
     The backbone and the side are small, to be quick. The rate is low,
     as Adam would blow up rounding errors, which differ between CPUs.
     """
+    if isinstance(config, DiffRGBDConfig) and config.sampling_steps > 2:
+        # Each step of an untrained network blows them up as well.
+        config = config.replace(sampling_steps=2)
     config = config.replace(
         backbone_size="toy",
         pretrained=False,

@@ -22,7 +22,11 @@ on_cpu = pytest.mark.skipif(
 
 
 def close_to(values):
-    return pytest.approx(values, abs=2e-4)
+    # Adam moves a weight even if its gradient is only rounding error.
+    return {
+        key: pytest.approx(v, abs=5e-3 if key == "mean move" else 2e-4)
+        for key, v in values.items()
+    }
 
 
 @on_cpu
