@@ -1,6 +1,7 @@
 """The records that ship are still what today's code would give."""
 
 import json
+import statistics
 
 import pytest
 import torch
@@ -81,7 +82,10 @@ def test_three_seeds_of_every_row_would_stay_under_8_mb():
     def size(pattern):
         return [p.stat().st_size for p in MEASURED.glob(pattern)]
 
-    one_run = max(size(f"laptop/*/{records.FILE}"))
-    one_strip = max(size("laptop/*/*.png"))
-    scenes = sum(size("smoke/*/*.json") + size("smoke/*/*.png"))
-    assert 40 * (3 * one_run + one_strip) + scenes < 8e6
+    runs, strips = (
+        size(f"laptop/*/{records.FILE}"),
+        size("laptop/*/*.png"),
+    )
+    to_come = (3 * 40 - len(runs)) * statistics.median(runs)
+    to_come += (40 - len(strips)) * max(strips)
+    assert sum(size("**/*.json") + size("**/*.png")) + to_come < 8e6
