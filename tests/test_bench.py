@@ -16,7 +16,7 @@ from rgbdlab.models import build
 
 
 @torch.no_grad()
-def assert_agrees_with_its_baseline(ours, batch):
+def assert_agrees_with_its_baseline(ours, batch, tolerance=1e-4):
     baseline = plain.make_plain(copy.deepcopy(ours))
     assert set(map(type, baseline.modules())) != set(
         map(type, ours.modules())
@@ -26,7 +26,7 @@ def assert_agrees_with_its_baseline(ours, batch):
         for m in (ours, baseline)
     )
     assert a.std() > 0.02
-    assert (a - b).abs().max() < 1e-4
+    assert (a - b).abs().max() < tolerance
 
 
 @pytest.mark.parametrize("network", ["diffrgbd", "dtminet"])
@@ -52,7 +52,8 @@ def test_so_does_one_with_real_backbones(scramble, network, settings):
         build(config),
     )
     update_bn([batch], scramble(ours, 0.002))
-    assert_agrees_with_its_baseline(ours, batch)
+    # Untrained, it turns a change in the input's last bit into 1e-4.
+    assert_agrees_with_its_baseline(ours, batch, 5e-4)
 
 
 @pytest.mark.filterwarnings("ignore:This class will be")
