@@ -36,4 +36,4 @@ def plot_curves(
     right.set(xlabel="threshold", ylabel="F-measure")
     for ax in left, right:
         ax.set_ylim(0, 1.02)
-    left.legend(loc="best")
+    left.legend()
