@@ -1,0 +1,77 @@
+"""The gaps that the text quotes are those of the shipped records.
+
+New seeds move them. When one fails, read the whole passage again: its
+argument may no longer hold either.
+"""
+
+from pathlib import Path
+
+import pytest
+
+from rgbdlab.experiments.sources import load_runs
+from rgbdlab.experiments.verdicts import differences
+
+ROOT, RUNS = Path(__file__).parents[2], load_runs("laptop")
+NLPR = "NLPR-model-labelled"
+
+
+def gain(network, control):
+    def of(variant, over=control, on="ECSSD"):
+        return differences(RUNS, network, variant, over, on).mean()
+
+    return of
+
+
+dtmi, diff = gain("dtminet", "no-edge"), gain("diffrgbd", "full")
+DESIGN = "full vgg16 no-history no-dsd cmi-quality cmi-joint".split()
+DESIGN += ["cmi-a", "cmi-b", "cmi-c", "no-cmi"]
+
+QUOTED = {
+    "book/12-dtminet-ablations.ipynb": [
+        f"the decoder loses {-dtmi('no-history'):.3f}",
+        f"the plain decoder {-dtmi('no-dsd'):.3f}",
+        f"they lose {-dtmi('no-history', on=NLPR):.3f} and "
+        f"{-dtmi('no-dsd', on=NLPR):.3f}",
+        f"edge loss** gains {dtmi('full'):.4f}",
+        f"the paper's worst, gains {dtmi('cmi-quality'):.3f}",
+        f"CMI-V2 loses {-dtmi('cmi-joint'):.3f}, and "
+        f"{-dtmi('cmi-joint', on=NLPR):.3f}",
+        f"RGB alone loses {-dtmi('rgb-only'):.3f}",
+        f"depth alone losing {-dtmi('depth-only', on=NLPR):.3f}",
+        f"three stages lose {-dtmi('cmi-b', on=NLPR):.3f}",
+    ],
+    "book/13-diffrgbd-ablations.ipynb": [
+        f"together lose {diff('baseline'):.3f}",
+        f"changes S by {abs(diff('mdam', 'baseline')):.4f}",
+        f"TCEM loses {-diff('mdam-tcem', 'mdam'):.3f} and "
+        f"TSRM {-diff('mdam-tsrm', 'mdam'):.3f}",
+        f"the same run gains {diff('mdam-tsrm', 'mdam', NLPR):.3f}",
+        f"fifteen steps are {-diff('t15'):.4f} worse",
+    ],
+    "book/15-does-diffusion-help.ipynb": [
+        f"one step scores {diff('t1'):.3f} *higher*",
+        f"DTMINet loses {-dtmi('no-cmi'):.3f} on ECSSD, and "
+        f"{-dtmi('no-cmi', on=NLPR):.3f}",
+    ],
+    "book/index.ipynb": [
+        f"Perhaps by {-dtmi('no-cmi'):.3f} on photographs",
+        f"perhaps adds {-dtmi('no-dsd'):.3f}",
+        f"baseline is {diff('baseline'):.3f} ahead",
+    ],
+    "README.md": [f"baseline is {diff('baseline'):.3f} ahead"],
+}
+
+
+@pytest.mark.parametrize("page", QUOTED)
+def test_a_page_quotes_the_records(page):
+    text = (ROOT / page).read_text("utf-8")
+    assert not [words for words in QUOTED[page] if words not in text]
+
+
+def test_dtminet_s_design_moves_s_as_little_as_the_readme_says():
+    assert "under 0.007" in (ROOT / "README.md").read_text("utf-8")
+    assert max(abs(dtmi(variant)) for variant in DESIGN) < 0.007
+
+
+def test_the_text_is_right_to_speak_of_one_seed():
+    assert {len(seeds) for seeds in RUNS.values()} == {1}
