@@ -47,9 +47,12 @@ QUOTED = {
         f"TSRM {-diff('mdam-tsrm', 'mdam'):.3f}",
         f"the same run gains {diff('mdam-tsrm', 'mdam', NLPR):.3f}",
         f"fifteen steps are {-diff('t15'):.4f} worse",
+        f"injection costs {-diff('no-injection'):.3f} on ECSSD and "
+        f"{-diff('no-injection', on=NLPR):.3f}",
     ],
     "book/15-does-diffusion-help.ipynb": [
         f"one step scores {diff('t1'):.3f} *higher*",
+        f"mask damage costs {-diff('no-damage'):.3f}",
         f"DTMINet loses {-dtmi('no-cmi'):.3f} on ECSSD, and "
         f"{-dtmi('no-cmi', on=NLPR):.3f}",
     ],
