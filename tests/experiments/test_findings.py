@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from rgbdlab.experiments.sources import load_runs
+from rgbdlab.experiments.variants import VARIANTS
 from rgbdlab.experiments.verdicts import differences
 
 ROOT, RUNS = Path(__file__).parents[2], load_runs("laptop")
@@ -23,8 +24,7 @@ def gain(network, control):
 
 
 dtmi, diff = gain("dtminet", "no-edge"), gain("diffrgbd", "full")
-DESIGN = "full vgg16 no-history no-dsd cmi-quality cmi-joint".split()
-DESIGN += ["cmi-a", "cmi-b", "cmi-c", "no-cmi"]
+DESIGN = VARIANTS["dtminet"].keys() - {"rgb-only", "depth-only"}
 
 QUOTED = {
     "book/12-dtminet-ablations.ipynb": [
