@@ -10,7 +10,7 @@ import pytest
 
 from rgbdlab.experiments.sources import load_runs
 from rgbdlab.experiments.variants import VARIANTS
-from rgbdlab.experiments.verdicts import differences
+from rgbdlab.experiments.verdicts import differences, s_measures
 
 ROOT, RUNS = Path(__file__).parents[2], load_runs("laptop")
 NLPR = "NLPR-model-labelled"
@@ -78,3 +78,15 @@ def test_dtminet_s_design_moves_s_as_little_as_the_readme_says():
 
 def test_the_text_is_right_to_speak_of_one_seed():
     assert {len(seeds) for seeds in RUNS.values()} == {1}
+
+
+def test_the_depth_swap_is_of_the_recorded_networks():
+    output = ROOT / "benchmarks/results/depth_swap.txt"
+    page = (ROOT / "book/reference/results.ipynb").read_text("utf-8")
+    lines = iter(output.read_text("utf-8").splitlines())
+    for run in ("diffrgbd", "t1"), ("dtminet", "no-edge"):
+        for name in "ECSSD", NLPR:
+            own, change = next(lines).split(", change ")
+            s = s_measures(RUNS, *run, name)[0]
+            assert own.endswith(f"{name}: S {s.mean():.4f}")
+            assert change.replace("-", "−") in page
