@@ -47,6 +47,11 @@ QUOTED = {
         f"TSRM {-diff('mdam-tsrm', 'mdam'):.3f}",
         f"the same run gains {diff('mdam-tsrm', 'mdam', NLPR):.3f}",
         f"fifteen steps are {-diff('t15'):.4f} worse",
+        f"S drops by {-diff('no-adapters'):.3f} on ECSSD and "
+        f"{-diff('no-adapters', on=NLPR):.3f}",
+        f"they are worth {-diff('no-depth-adapter'):.3f}, and the RGB "
+        f"adapters {-diff('no-rgb-adapter'):.3f}",
+        f"and ours: {-diff('no-gate'):.3f}",
         f"injection costs {-diff('no-injection'):.3f} on ECSSD and "
         f"{-diff('no-injection', on=NLPR):.3f}",
     ],
