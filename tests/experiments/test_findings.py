@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from rgbdlab.experiments.sources import load_runs
-from rgbdlab.experiments.variants import VARIANTS
+from rgbdlab.experiments.variants import TABLES, VARIANTS
 from rgbdlab.experiments.verdicts import differences, s_measures
 
 ROOT, RUNS = Path(__file__).parents[2], load_runs("laptop")
@@ -46,6 +46,10 @@ QUOTED = {
         f"TCEM loses {-diff('mdam-tcem', 'mdam'):.3f} and "
         f"TSRM {-diff('mdam-tsrm', 'mdam'):.3f}",
         f"the same run gains {diff('mdam-tsrm', 'mdam', NLPR):.3f}",
+        f"The largest loss, {-diff('no-dab'):.3f}",
+        f"filter lose {-diff('no-mab'):.3f} each",
+        f"filter lose {-diff('no-fft'):.3f} each",
+        f"which loses {-diff('no-ca'):.3f}",
         f"fifteen steps are {-diff('t15'):.4f} worse",
         f"S drops by {-diff('no-adapters'):.3f} on ECSSD and "
         f"{-diff('no-adapters', on=NLPR):.3f}",
@@ -65,8 +69,14 @@ QUOTED = {
         f"Perhaps by {-dtmi('no-cmi'):.3f} on photographs",
         f"perhaps adds {-dtmi('no-dsd'):.3f}",
         f"baseline is {diff('baseline'):.3f} ahead",
+        f"adapters perhaps add {-diff('no-adapters'):.3f}",
+        f"Ungated injection costs {-diff('no-gate'):.3f}",
+        f"at all costs only {-diff('no-injection'):.3f}",
     ],
-    "README.md": [f"baseline is {diff('baseline'):.3f} ahead"],
+    "README.md": [
+        f"baseline is {diff('baseline'):.3f} ahead",
+        f"S is {-diff('no-adapters'):.3f} lower",
+    ],
 }
 
 
@@ -79,6 +89,12 @@ def test_a_page_quotes_the_records(page):
 def test_dtminet_s_design_moves_s_as_little_as_the_readme_says():
     assert "under 0.007" in (ROOT / "README.md").read_text("utf-8")
     assert max(abs(dtmi(variant)) for variant in DESIGN) < 0.007
+
+
+def test_the_full_diffrgbd_beats_every_row_of_table_iv():
+    gaps = [diff(r.variant) for r in TABLES["diffrgbd-4"] if r.control]
+    assert max(gaps) < 0
+    assert sum(round(gap, 3) >= -0.005 for gap in gaps) == 4
 
 
 def test_the_text_is_right_to_speak_of_one_seed():
