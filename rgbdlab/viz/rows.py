@@ -50,8 +50,10 @@ def maps(run: Path) -> list[Array]:
 
 def browse(rows: list[Row], folder: Path) -> VBox | None:
     """A slider through those rows that ``folder`` has at seed 0."""
+    # A label alone will not do: two tables have a row called "w/o t".
     runs = {
-        r.label: folder / f"{r.network}-{r.variant}-0" for r in rows
+        f"{label} ({variant})": folder / f"{network}-{variant}-0"
+        for label, network, variant, *_ in rows
     }
     runs = {
         k: v for k, v in runs.items() if (v / records.FILE).exists()

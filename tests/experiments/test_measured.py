@@ -10,8 +10,9 @@ from rgbdlab.data import augment
 from rgbdlab.data.splits import load_splits
 from rgbdlab.experiments import probe, records
 from rgbdlab.experiments.sources import MEASURED, load_runs
-from rgbdlab.experiments.variants import variant
+from rgbdlab.experiments.variants import TABLES, variant
 from rgbdlab.models.diffrgbd import mdam
+from rgbdlab.viz.rows import browse
 
 # Runs on scenes are trained for longer than the profile's own.
 RECIPES = {"laptop": (), "smoke": ("steps",)}
@@ -76,6 +77,13 @@ def test_the_laptop_records_are_whole():
                 if name != "validation"
             }
             assert sizes == {"ECSSD": 250, "NLPR-model-labelled": 300}
+
+
+def test_rows_that_share_a_label_each_get_a_frame():
+    both = TABLES["diffrgbd-4"] + TABLES["diffrgbd-6"]
+    rows = [row for row in both if row.label == "w/o t"]
+    _, frames = browse(rows, MEASURED / "laptop").children
+    assert len(frames.children) == 2
 
 
 def test_three_seeds_of_every_row_would_stay_under_8_mb():
