@@ -62,6 +62,9 @@ QUOTED = {
     "book/15-does-diffusion-help.ipynb": [
         f"one step scores {diff('t1'):.3f} *higher*",
         f"mask damage costs {-diff('no-damage'):.3f}",
+        f"They gain {diff('skips'):.3f} on ECSSD and "
+        f"{diff('skips', on=NLPR):.3f}",
+        f"S falls by {-diff('mutual-as-released'):.3f}",
         f"DTMINet loses {-dtmi('no-cmi'):.3f} on ECSSD, and "
         f"{-dtmi('no-cmi', on=NLPR):.3f}",
     ],
@@ -70,12 +73,14 @@ QUOTED = {
         f"perhaps adds {-dtmi('no-dsd'):.3f}",
         f"baseline is {diff('baseline'):.3f} ahead",
         f"adapters perhaps add {-diff('no-adapters'):.3f}",
+        f"lacks, add {diff('skips'):.3f}",
         f"Ungated injection costs {-diff('no-gate'):.3f}",
         f"at all costs only {-diff('no-injection'):.3f}",
     ],
     "README.md": [
         f"baseline is {diff('baseline'):.3f} ahead",
         f"S is {-diff('no-adapters'):.3f} lower",
+        f"{diff('skips'):.3f} higher with skips",
     ],
 }
 
