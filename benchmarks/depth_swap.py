@@ -13,8 +13,7 @@ import numpy as np
 from rgbdlab import checkpoint
 from rgbdlab.data.splits import Item, load_splits
 from rgbdlab.experiments import records, statistics
-from rgbdlab.experiments.scoring import predictions
-from rgbdlab.metrics import pysod
+from rgbdlab.experiments.scoring import score
 from rgbdlab.models import Network
 
 
@@ -25,8 +24,8 @@ def with_depth_of(item: Item, other: Item) -> Item:
 
 
 def s_measures(network: Network, items: list[Item]) -> np.ndarray:
-    pairs = predictions(network, items)
-    return np.array([pysod(*pair)["s_measure"] for pair in pairs])
+    scores = score(network, items)["pysod"]
+    return np.array([image["s_measure"] for image in scores])
 
 
 data, *runs = sys.argv[1:]
