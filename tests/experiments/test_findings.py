@@ -102,8 +102,20 @@ def test_the_full_diffrgbd_beats_every_row_of_table_iv():
     assert sum(round(gap, 3) >= -0.005 for gap in gaps) == 4
 
 
-def test_the_text_is_right_to_speak_of_one_seed():
-    assert {len(seeds) for seeds in RUNS.values()} == {1}
+def test_the_text_is_right_about_which_rows_have_three_seeds():
+    three = {"full", "t1", "t2", "t3", "t5", "t15"}
+    for (network, key), seeds in RUNS.items():
+        done = network == "diffrgbd" and key in three
+        assert len(seeds) == (3 if done else 1), key
+
+
+def test_a_row_and_its_control_share_a_precision():
+    used = {
+        (network, seed, record["precision"])
+        for (network, _), seeds in RUNS.items()
+        for seed, record in seeds.items()
+    }
+    assert len(used) == len({run[:2] for run in used})
 
 
 def test_the_depth_swap_is_of_the_recorded_networks():
