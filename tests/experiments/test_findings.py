@@ -6,11 +6,18 @@ argument may no longer hold either.
 
 from pathlib import Path
 
+import numpy as np
 import pytest
+from scipy import stats
 
+from rgbdlab.experiments import statistics
 from rgbdlab.experiments.sources import load_runs
 from rgbdlab.experiments.variants import TABLES, VARIANTS
-from rgbdlab.experiments.verdicts import differences, s_measures
+from rgbdlab.experiments.verdicts import (
+    differences,
+    s_measures,
+    verdicts,
+)
 
 ROOT, RUNS = Path(__file__).parents[2], load_runs("laptop")
 NLPR = "NLPR-model-labelled"
@@ -23,22 +30,39 @@ def gain(network, control):
     return of
 
 
+def interval(network, variant, control, digits=3):
+    d = differences(RUNS, network, variant, control, "ECSSD")
+    gap = statistics.gap(d)
+    text = f"{gap.mean:.{digits}f} ± {gap.margin():.{digits}f}"
+    return text.replace("-", "−")
+
+
+def later_seeds_gain(on):
+    """DTMINet's seeds 1 and 2 against seed 0, over all its rows."""
+    rows = (
+        s_measures(RUNS, "dtminet", key, on)
+        for key in VARIANTS["dtminet"]
+    )
+    return np.mean([(s[1] + s[2]) / 2 - s[0] for s in rows])
+
+
 dtmi, diff = gain("dtminet", "no-edge"), gain("diffrgbd", "full")
 DESIGN = VARIANTS["dtminet"].keys() - {"rgb-only", "depth-only"}
 
 QUOTED = {
     "book/12-dtminet-ablations.ipynb": [
-        f"the decoder loses {-dtmi('no-history'):.3f}",
-        f"the plain decoder {-dtmi('no-dsd'):.3f}",
-        f"they lose {-dtmi('no-history', on=NLPR):.3f} and "
-        f"{-dtmi('no-dsd', on=NLPR):.3f}",
-        f"edge loss** gains {dtmi('full'):.4f}",
-        f"the paper's worst, gains {dtmi('cmi-quality'):.3f}",
-        f"CMI-V2 loses {-dtmi('cmi-joint'):.3f}, and "
-        f"{-dtmi('cmi-joint', on=NLPR):.3f}",
-        f"RGB alone loses {-dtmi('rgb-only'):.3f}",
+        f"changes S by {interval('dtminet', 'full', 'no-edge', 4)}",
+        f"VGG16 loses {-dtmi('vgg16'):.3f}",
+        f"worst form of CMI, gains {dtmi('cmi-quality'):.3f}",
+        f"the decoder loses {-dtmi('no-history'):.4f}",
+        f"the plain decoder {-dtmi('no-dsd'):.3f} and "
+        f"CMI-V2 {-dtmi('cmi-joint'):.3f}",
+        f"behind at every seed, by {-dtmi('no-dsd', on=NLPR):.3f}",
+        f"RGB alone loses {-dtmi('rgb-only'):.3f} and "
+        f"depth alone {-dtmi('depth-only'):.3f}",
+        f"not 4.3 but {stats.t.isf(0.025 / 11, 2):.1f}",
         f"depth alone losing {-dtmi('depth-only', on=NLPR):.3f}",
-        f"three stages lose {-dtmi('cmi-b', on=NLPR):.3f}",
+        f"at every seed, by {dtmi('cmi-c', 'no-cmi', NLPR):.3f}",
     ],
     "book/13-diffrgbd-ablations.ipynb": [
         f"together lose {diff('baseline'):.3f}",
@@ -65,17 +89,22 @@ QUOTED = {
         f"They gain {diff('skips'):.3f} on ECSSD and "
         f"{diff('skips', on=NLPR):.3f}",
         f"S falls by {-diff('mutual-as-released'):.3f}",
-        f"DTMINet loses {-dtmi('no-cmi'):.3f} on ECSSD, and "
+        f"DTMINet loses {-dtmi('no-cmi'):.4f} on ECSSD and "
         f"{-dtmi('no-cmi', on=NLPR):.3f}",
     ],
     "book/index.ipynb": [
-        f"Perhaps by {-dtmi('no-cmi'):.3f} on photographs",
-        f"perhaps adds {-dtmi('no-dsd'):.3f}",
+        f"and {interval('dtminet', 'no-edge', 'no-cmi')} on photo",
+        f"Swin adds {-dtmi('vgg16'):.3f}",
+        f"dense decoder {-dtmi('no-dsd'):.3f}",
         f"baseline is {diff('baseline'):.3f} ahead",
         f"adapters perhaps add {-diff('no-adapters'):.3f}",
         f"lacks, add {diff('skips'):.3f}",
         f"Ungated injection costs {-diff('no-gate'):.3f}",
         f"at all costs only {-diff('no-injection'):.3f}",
+    ],
+    "book/reference/results.ipynb": [
+        f"average {-later_seeds_gain('ECSSD'):.3f} less on ECSSD",
+        f"and {later_seeds_gain(NLPR):.3f} more",
     ],
     "README.md": [
         f"baseline is {diff('baseline'):.3f} ahead",
@@ -92,8 +121,26 @@ def test_a_page_quotes_the_records(page):
 
 
 def test_dtminet_s_design_moves_s_as_little_as_the_readme_says():
-    assert "under 0.007" in (ROOT / "README.md").read_text("utf-8")
-    assert max(abs(dtmi(variant)) for variant in DESIGN) < 0.007
+    assert "under 0.005" in (ROOT / "README.md").read_text("utf-8")
+    assert max(abs(dtmi(variant)) for variant in DESIGN) < 0.005
+
+
+def test_table_ii_reads_as_its_chapter_says():
+    found = verdicts("dtminet-2", RUNS).set_index("row")
+    assert set(found["verdict"]) == {"within noise"}
+    assert (found["published gap"].abs() < found["detectable"]).all()
+
+    def outside(value):
+        missed = (value < found["low"]) | (value > found["high"])
+        return set(found.index[missed])
+
+    clear_of_zero = {"RGB", "Depth", "CMI-αβ"}
+    assert outside(0) == clear_of_zero
+    assert outside(found["published gap"]) == clear_of_zero | {
+        "DTMINet",
+        "VGG16 backbone",
+        "CMI-C",
+    }
 
 
 def test_the_full_diffrgbd_beats_every_row_of_table_iv():
@@ -105,7 +152,7 @@ def test_the_full_diffrgbd_beats_every_row_of_table_iv():
 def test_the_text_is_right_about_which_rows_have_three_seeds():
     three = {"full", "t1", "t2", "t3", "t5", "t15"}
     for (network, key), seeds in RUNS.items():
-        done = network == "diffrgbd" and key in three
+        done = network == "dtminet" or key in three
         assert len(seeds) == (3 if done else 1), key
 
 
