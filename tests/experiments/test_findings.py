@@ -65,8 +65,8 @@ QUOTED = {
         f"at every seed, by {dtmi('cmi-c', 'no-cmi', NLPR):.3f}",
     ],
     "book/13-diffrgbd-ablations.ipynb": [
-        f"together lose {diff('baseline'):.3f}",
-        f"changes S by {abs(diff('mdam', 'baseline')):.4f}",
+        f"seeds, by {interval('diffrgbd', 'baseline', 'full')}",
+        f"changes S by {interval('diffrgbd', 'mdam', 'baseline')}",
         f"TCEM loses {-diff('mdam-tcem', 'mdam'):.3f} and "
         f"TSRM {-diff('mdam-tsrm', 'mdam'):.3f}",
         f"the same run gains {diff('mdam-tsrm', 'mdam', NLPR):.3f}",
@@ -86,8 +86,10 @@ QUOTED = {
     "book/15-does-diffusion-help.ipynb": [
         f"one step scores {diff('t1'):.3f} *higher*",
         f"mask damage costs {-diff('no-damage'):.3f}",
-        f"They gain {diff('skips'):.3f} on ECSSD and "
-        f"{diff('skips', on=NLPR):.3f}",
+        f"gives {interval('diffrgbd', 'one-pass', 'full')}",
+        f"it is {-diff('one-pass', on=NLPR):.3f} behind",
+        f"They gain {interval('diffrgbd', 'skips', 'full')} on ECSSD "
+        f"and {diff('skips', on=NLPR):.3f}",
         f"S falls by {-diff('mutual-as-released'):.3f}",
         f"DTMINet loses {-dtmi('no-cmi'):.4f} on ECSSD and "
         f"{-dtmi('no-cmi', on=NLPR):.3f}",
@@ -96,9 +98,10 @@ QUOTED = {
         f"and {interval('dtminet', 'no-edge', 'no-cmi')} on photo",
         f"Swin adds {-dtmi('vgg16'):.3f}",
         f"dense decoder {-dtmi('no-dsd'):.3f}",
-        f"baseline is {diff('baseline'):.3f} ahead",
+        f"baseline is {interval('diffrgbd', 'baseline', 'full')}",
         f"adapters perhaps add {-diff('no-adapters'):.3f}",
-        f"lacks, add {diff('skips'):.3f}",
+        f"differs by {interval('diffrgbd', 'one-pass', 'full')}",
+        f"lacks, add {interval('diffrgbd', 'skips', 'full')}",
         f"Ungated injection costs {-diff('no-gate'):.3f}",
         f"at all costs only {-diff('no-injection'):.3f}",
     ],
@@ -107,7 +110,7 @@ QUOTED = {
         f"and {later_seeds_gain(NLPR):.3f} more",
     ],
     "README.md": [
-        f"baseline is {diff('baseline'):.3f} ahead",
+        f"baseline is {interval('diffrgbd', 'baseline', 'full')}",
         f"S is {-diff('no-adapters'):.3f} lower",
         f"{diff('skips'):.3f} higher with skips",
     ],
@@ -143,6 +146,11 @@ def test_table_ii_reads_as_its_chapter_says():
     }
 
 
+def test_no_gap_is_beyond_noise_as_the_front_page_says():
+    found = {v for t in TABLES for v in verdicts(t, RUNS)["verdict"]}
+    assert not found & {"supported", "contradicted"}
+
+
 def test_the_full_diffrgbd_beats_every_row_of_table_iv():
     gaps = [diff(r.variant) for r in TABLES["diffrgbd-4"] if r.control]
     assert max(gaps) < 0
@@ -150,7 +158,8 @@ def test_the_full_diffrgbd_beats_every_row_of_table_iv():
 
 
 def test_the_text_is_right_about_which_rows_have_three_seeds():
-    three = {"full", "t1", "t2", "t3", "t5", "t15"}
+    three = {"full", "t1", "t2", "t3", "t5", "t15", "one-pass", "skips"}
+    three |= {"baseline", "mdam"}
     for (network, key), seeds in RUNS.items():
         done = network == "dtminet" or key in three
         assert len(seeds) == (3 if done else 1), key
