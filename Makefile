@@ -28,5 +28,6 @@ $(VENV)/.installed: pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --upgrade setuptools wheel
 	$(BIN)/pip install --quiet -e ".[book,depth,test]"
+	$(BIN)/pip install --quiet --no-deps --group oracle
 	SAM2_BUILD_CUDA=0 $(BIN)/pip install --quiet --no-build-isolation -e ".[sam2]"
 	touch $@

@@ -1,6 +1,6 @@
 """The ``rgbdlab`` command: thin shells over the package's functions.
 
-Each command imports what it needs, as torch alone takes seconds.
+Imports are lazy, as torch alone takes seconds.
 """
 
 import json
@@ -10,8 +10,20 @@ from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option, Typer
+lazy import pandas as pd
 
 from rgbdlab.errors import InputError
+lazy from rgbdlab import evaluation
+lazy from rgbdlab.bench.runner import benchmark, to_text
+lazy from rgbdlab.book import build_book
+lazy from rgbdlab.data.check import check
+lazy from rgbdlab.data.fetch import fetch
+lazy from rgbdlab.data.splits import load_splits
+lazy from rgbdlab.experiments import ablations, records, runs, variants
+lazy from rgbdlab.experiments.export import export
+lazy from rgbdlab.inference import Predictor
+lazy from rgbdlab.viz.curves import plot_loss
+lazy from rgbdlab.viz.images import contact_sheet
 
 app = Typer(
     help="RGB-D salient object detection, as a book you can run.",
@@ -54,8 +66,6 @@ def book(
     data: Data = None,
 ) -> None:
     """Execute the chapters, and build the site in _build/html."""
-    from rgbdlab.book import build_book
-
     print(build_book(chapters or (), profile, data))
 
 
@@ -73,15 +83,8 @@ def train(
     ] = True,
 ) -> None:
     """Train a network, score it, and record the run."""
-    from rgbdlab.experiments import variants
-
     overrides = {"seed": seed} | parse(settings)
     config = variants.variant(network, profile, variant, **overrides)
-
-    from rgbdlab.data.splits import load_splits
-    from rgbdlab.experiments import records, runs
-    from rgbdlab.viz.curves import plot_loss
-
     record = runs.run(config, load_splits(config, data), out, test)
     if record:
         plot_loss(record["losses"], out / "loss.png")
@@ -120,8 +123,6 @@ def predict(
     settings: Settings = None,
 ) -> None:
     """Write 8-bit saliency maps, at the photographs' sizes."""
-    from rgbdlab.inference import Predictor
-
     overrides = parse(settings)
     if steps is not None:
         overrides["sampling_steps"] = str(steps)
@@ -144,8 +145,6 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Score a folder of saliency maps against a folder of masks."""
-    from rgbdlab import evaluation
-
     summary = evaluation.evaluate(predictions, masks, protocol)
     head = {"protocol": summary.protocol, "images": summary.images}
     if evaluation.set_caveat(masks, summary.images):
@@ -178,8 +177,6 @@ def ablate(
     settings: Settings = None,
 ) -> None:
     """Train and score the rows of the ablation tables."""
-    from rgbdlab.experiments import ablations
-
     options = profile, data, seeds, shard, out, parse(settings)
     for path in ablations.ablate(tables or (), *options, only or ()):
         print(path)
@@ -206,13 +203,11 @@ def tables(
     data: Data = None,
 ) -> None:
     """Print the papers' tables, with what `ablate` has measured."""
-    from rgbdlab.experiments.export import export
-
     print(export(names or (), profile, form, runs, parse(add), data))
 
 
-@data_app.command()
-def fetch(
+@data_app.command("fetch")
+def fetch_data(
     sets: Annotated[
         list[str],
         Argument(help="paper, laptop, train or a set's name."),
@@ -229,26 +224,19 @@ def fetch(
     depth_model: DepthModel = "Intel/dpt-large",
 ) -> None:
     """Download data sets, and lay them out for training."""
-    from rgbdlab.data import fetch
-
-    for folder in fetch.fetch(sets, out, parse(archives), depth_model):
+    for folder in fetch(sets, out, parse(archives), depth_model):
         print(folder)
 
 
-@data_app.command()
-def check(
+@data_app.command("check")
+def check_data(
     folder: Path,
     sheet: Annotated[
         Path, Option(help="Where to draw the contact sheet.")
     ] = Path("contact-sheet.png"),
 ) -> None:
     """Report counts, polarity, bad files and train-test overlap."""
-    import pandas as pd
-
-    from rgbdlab.data import check
-    from rgbdlab.viz.images import contact_sheet
-
-    report = check.check(folder)
+    report = check(folder)
     if report.samples:
         print(pd.DataFrame(report.rows).to_string(index=False))
         contact_sheet(report.samples, sheet)
@@ -265,8 +253,6 @@ def bench(
     as_json: Json = False,
 ) -> None:
     """Time each case against the plain way to write it."""
-    from rgbdlab.bench.runner import benchmark, to_text
-
     results = benchmark(cases or ())
     print(json.dumps(results) if as_json else to_text(results))
 

@@ -1,16 +1,13 @@
 """The one exception that means "your input", not "our bug"."""
 
 from collections.abc import Iterable, Mapping
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
 class InputError(ValueError):
     """A file, folder or setting that cannot be used, and why."""
 
 
-def pick(options: Mapping[str, T], name: str, kind: str) -> T:
+def pick[T](options: Mapping[str, T], name: str, kind: str) -> T:
     """``options[name]``, or an error that lists the valid names."""
     if name not in options:
         raise InputError(

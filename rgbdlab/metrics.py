@@ -13,6 +13,7 @@ from itertools import product
 import cv2
 import numpy as np
 from numpy import ndarray as Array
+from PIL import Image
 
 from rgbdlab.errors import InputError
 
@@ -158,7 +159,7 @@ def weighted_f(pred: Array, fg: Array, values: Array) -> float:
     distance = cv2.distanceTransform(
         bg, cv2.DIST_L2, cv2.DIST_MASK_PRECISE
     )
-    weight = 2 - cv2.exp(distance * np.float32(np.log(0.5) / 5))
+    weight: Array = 2 - cv2.exp(distance * np.float32(np.log(0.5) / 5))
     weight *= cv2.LUT(pred, values.astype(np.float32))
     false = cv2.mean(weight, bg)[0] * (fg.size - area)
     precision, recall = hit / (hit + false + EPS), hit / area
@@ -197,8 +198,6 @@ def pysod(pred: Array, mask: Array) -> Scores:
 def vst(pred: Array, mask: Array) -> Scores:
     """One image's scores as VST's evaluator defines them."""
     if pred.shape != mask.shape:
-        from PIL import Image
-
         resized = Image.fromarray(pred).resize(
             mask.shape[::-1], Image.Resampling.BILINEAR
         )

@@ -1,6 +1,7 @@
 """One training loop for both networks."""
 
 import math
+import sys
 import time
 from contextlib import nullcontext
 from dataclasses import dataclass, field
@@ -56,18 +57,22 @@ class Trainer:
         self.model = accelerator.prepare(self.network)
         self.optimiser = make_optimiser(self.network)
         self.batches = Batches(splits.train, config, rank, ranks)
+        # A GPU would wait for batches made in its own process.
+        cuda = accelerator.device.type == "cuda"
+        self.workers = THREADS // 2 // ranks if cuda else 0
         self.history = History()
 
     def loader(self) -> DataLoader[Batch]:
         """The batches that are still to come."""
-        cuda = self.accelerator.device.type == "cuda"
-        ranks = self.accelerator.num_processes
+        # Any other start method runs the caller's script over again.
+        fork = self.workers and sys.platform == "linux"
         return DataLoader(
             self.batches,
             batch_size=None,
             sampler=range(len(self.history.losses), self.config.steps),
-            num_workers=THREADS // 2 // ranks if cuda else 0,
-            pin_memory=cuda,
+            num_workers=self.workers,
+            multiprocessing_context="fork" if fork else None,
+            pin_memory=self.accelerator.device.type == "cuda",
         )
 
     def gradients(self, batch: Batch) -> torch.Tensor:

@@ -91,9 +91,7 @@ def test_smoke_learns_the_scenes(network):
 
 @pytest.mark.parametrize("network", NETWORKS)
 def test_every_setting_is_documented(network):
-    page = (ROOT / "book/reference/configuration.ipynb").read_text(
-        "utf-8"
-    )
+    page = (ROOT / "book/reference/configuration.ipynb").read_text()
     assert not [
         k for k in vars(configure(network)) if f"`{k}`" not in page
     ]
@@ -107,4 +105,4 @@ def test_the_readme_reports_the_recorded_run(network):
         f"| {s_measure(record, 'ECSSD'):.3f} "
         f"| {s_measure(record, 'NLPR-model-labelled'):.3f} |"
     )
-    assert row in (ROOT / "README.md").read_text("utf-8")
+    assert row in (ROOT / "README.md").read_text()

@@ -52,7 +52,7 @@ def test_its_card_gives_the_scores_of_these_weights():
     path = ROOT / "benchmarks/results/packaged.json"
     results = json.loads(path.read_text())
     assert results["weights"] == digest(WEIGHTS.read_bytes())
-    card = (ROOT / "book/reference/model.md").read_text("utf-8")
+    card = (ROOT / "book/reference/model.md").read_text()
     for depths in results["sets"].values():
         for r in depths.values():
             keys = "s_measure", "mae", "max_f", "weighted_f"

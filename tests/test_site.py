@@ -109,9 +109,9 @@ def test_a_page_is_whole(page, address, name):
         assert target.is_file(), link.path
         if link.fragment:
             anchor = f'id="{unquote(link.fragment)}"'
-            assert anchor in target.read_text("utf-8"), link
+            assert anchor in target.read_text(), link
 
 
 def test_the_book_has_its_sliders():
-    texts = [(SITE / f"{p}.html").read_text("utf-8") for p in PAGES]
+    texts = [(SITE / f"{p}.html").read_text() for p in PAGES]
     assert sum(t.count('widget-view+json">') for t in texts) >= 8

@@ -172,3 +172,25 @@ def test_two_processes_give_one_process_s_gradients(tmp_path):
         results.append(torch.load(tmp_path / "out"))
     assert [share for share, _ in results] == [4, 2]
     torch.testing.assert_close(results[0][1], results[1][1])
+
+
+UNGUARDED = """
+import torch
+from rgbdlab.config import configure
+from rgbdlab.data.splits import load_splits
+from rgbdlab.training import Trainer
+
+config = configure("diffrgbd", scenes=6, steps=3)
+t = Trainer(config, load_splits(config))
+t.workers = 1
+for step, batch in enumerate(t.loader()):
+    torch.testing.assert_close(batch, t.batches[step])
+    print(step)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
+def test_loader_workers_need_no_main_guard(tmp_path):
+    (script := tmp_path / "script.py").write_text(UNGUARDED)
+    out = subprocess.check_output([sys.executable, script], timeout=120)
+    assert out.split() == [b"0", b"1", b"2"]

@@ -102,7 +102,8 @@ def write_scenes(
         rgb, depth, mask = (
             resize(a, height, width) for a in scene(n, 240)[1:]
         )
-        rough = np.roll(mask, rng.integers(-20, 20, 2), (0, 1)) / 255
+        shift = rng.integers(-20, 20, 2).tolist()
+        rough = np.roll(mask, shift, (0, 1)) / 255
         rough += resize(rng.normal(0, 0.15, (9, 12)), height, width)
         soft = 1 / (1 + np.exp(4 - 9 * cv2.blur(rough, (15, 15))))
         arrays = {
@@ -193,11 +194,12 @@ DEFAULT: dict[str, Case] = {
     "dtminet-train": partial(train, "dtminet"),
     "evaluate": evaluate,
 }
-# Run only by name; the last two take very long without a GPU.
+# Run only by name; the last three take very long without a GPU.
 CASES: dict[str, Case] = DEFAULT | {
     "diffrgbd-predict-float32": partial(
         predict, "diffrgbd", precision="float32"
     ),
     "diffrgbd-predict-batch": partial(predict, "diffrgbd", images=16),
     "diffrgbd-train-paper": partial(train, "diffrgbd", profile="paper"),
+    "dtminet-train-paper": partial(train, "dtminet", profile="paper"),
 }

@@ -73,7 +73,7 @@ class Batches(Dataset[dict[str, Tensor]]):
         epoch, place = divmod(position, count)
         index = stream(config.seed, epoch).permutation(count)[place]
         rng = stream(config.seed, epoch, place)
-        x = self.image(index)
+        x = self.image(int(index))
         if config.empty and rng.random() < config.empty:
             x = background(x, rng)
         elif config.decoys and rng.random() < config.decoys:

@@ -114,7 +114,7 @@ def colourfulness(array: Array) -> float:
         return 0.0
     step = max(array.shape[0] // 128, 1)
     rgb = np.nan_to_num(array[::step, ::step, :3].astype(np.float32))
-    return float(np.ptp(rgb, axis=2).mean() / max(rgb.max(), 1e-9))
+    return float(np.ptp(rgb, axis=2).mean() / rgb.max(initial=1e-9))
 
 
 def read_rgb(source: Source) -> Array:

@@ -119,12 +119,12 @@ QUOTED = {
 
 @pytest.mark.parametrize("page", QUOTED)
 def test_a_page_quotes_the_records(page):
-    text = (ROOT / page).read_text("utf-8")
+    text = (ROOT / page).read_text()
     assert not [words for words in QUOTED[page] if words not in text]
 
 
 def test_dtminet_s_design_moves_s_as_little_as_the_readme_says():
-    assert "under 0.005" in (ROOT / "README.md").read_text("utf-8")
+    assert "under 0.005" in (ROOT / "README.md").read_text()
     assert max(abs(dtmi(variant)) for variant in DESIGN) < 0.005
 
 
@@ -176,8 +176,8 @@ def test_a_row_and_its_control_share_a_precision():
 
 def test_the_depth_swap_is_of_the_recorded_networks():
     output = ROOT / "benchmarks/results/depth_swap.txt"
-    page = (ROOT / "book/reference/results.ipynb").read_text("utf-8")
-    lines = iter(output.read_text("utf-8").splitlines())
+    page = (ROOT / "book/reference/results.ipynb").read_text()
+    lines = iter(output.read_text().splitlines())
     for run in ("diffrgbd", "t1"), ("dtminet", "no-edge"):
         for name in "ECSSD", NLPR:
             own, change = next(lines).split(", change ")
