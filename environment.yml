@@ -1,16 +1,13 @@
 # From the top of the checkout: conda env create -f environment.yml
-# Versions are declared in pyproject.toml. Conda supplies what is
-# compiled, and sam2, which PyPI has only as source.
+# Versions are declared in pyproject.toml. The libraries come from PyPI,
+# as conda-forge has no PyTorch for this Python yet.
 name: rgbdlab
 channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python=3.11
-  - pytorch
-  - torchvision
-  - timm
-  - sam2
+  - python=3.15
+  - nodejs=26
   - pip
   - pip:
-      - -e .[book,depth,test]
+      - -e .[book,depth,test,sam2]

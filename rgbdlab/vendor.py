@@ -8,17 +8,29 @@ from pathlib import Path
 from typing import Any
 
 log = logging.getLogger(__name__)
+# For each npm package, how the names of the files that we need begin
 PACKAGES = {
-    "mathjax@3.2.2": ["es5/tex-svg-full.js"],
-    "@jupyter-widgets/html-manager@1.0.15": [
+    "mathjax@4.1.3": ("tex-svg.js", "input/tex/", "a11y/assistive"),
+    "@mathjax/mathjax-newcm-font@4.1.3": ("svg/dynamic/",),
+    "@jupyter-widgets/html-manager@1.0.15": (
         "dist/embed.js",
         "dist/1551f4f60c37af51121f.woff2",
-    ],
+    ),
 }
 SPHINX = {
-    "mathjax_path": "vendor/tex-svg-full.js",
+    "mathjax_path": "vendor/tex-svg.js",
+    "mathjax3_config": {
+        "loader": {"paths": {"mathjax-newcm": "[mathjax]"}},
+        # Speech needs a web worker, which a page opened as a file may
+        # not start. Screen readers get MathML instead.
+        "options": {
+            "menuOptions": {
+                "settings": {"enrich": False, "assistiveMml": True}
+            }
+        },
+    },
     "nb_ipywidgets_js": {
-        "vendor/embed.js": {},
+        "vendor/dist/embed.js": {},
         "widgets-mathjax.js": {},
     },
 }
@@ -30,7 +42,7 @@ def vendor_scripts(cache: Path, static: Path) -> dict[str, Any]:
     Without npm there are none, and pages load the scripts from the web.
     """
     cache.mkdir(parents=True, exist_ok=True)
-    for package, files in PACKAGES.items():
+    for package, wanted in PACKAGES.items():
         name = package.lstrip("@").replace("/", "-").replace("@", "-")
         archive, npm = cache / f"{name}.tgz", shutil.which("npm")
         if npm and not archive.exists():
@@ -43,11 +55,9 @@ def vendor_scripts(cache: Path, static: Path) -> dict[str, Any]:
                 "its scripts from the web"
             )
             return {}
-        (static / "vendor").mkdir(exist_ok=True)
         with tarfile.open(archive) as tar:
-            for file in files:
-                content = tar.extractfile(f"package/{file}")
-                assert content
-                path = static / "vendor" / Path(file).name
-                path.write_bytes(content.read())
+            for file in tar:
+                file.name = file.name.removeprefix("package/")
+                if file.name.startswith(wanted):
+                    tar.extract(file, static / "vendor")
     return SPHINX

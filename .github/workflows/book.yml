@@ -16,7 +16,10 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
+      - uses: actions/setup-node@v4
+        with:
+          node-version-file: .node-version
       - name: Make room for two installs of torch
         run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet
       - uses: actions/cache@v4
