@@ -115,3 +115,15 @@ def test_a_page_is_whole(page, address, name):
 def test_the_book_has_its_sliders():
     texts = [(SITE / f"{p}.html").read_text() for p in PAGES]
     assert sum(t.count('widget-view+json">') for t in texts) >= 8
+
+
+@pytest.mark.parametrize(
+    "name", [p for p in PAGES if "ablations" in p or "help" in p]
+)
+def test_verdicts_show_without_scrolling(page, address, name):
+    page.goto(f"{address}{name}.html")
+    tables = page.locator("table.results", has_text="verdict")
+    hidden = tables.evaluate_all(
+        "all => all.map(t => t.scrollWidth - t.clientWidth)"
+    )
+    assert set(hidden) == {0}

@@ -21,11 +21,15 @@ from rgbdlab.experiments.verdicts import (
 
 def show(blocks: Iterable[tuple[str, pd.DataFrame]]) -> HTML:
     """Captioned tables, as ``export.blocks`` gives them."""
+
+    def table(frame: pd.DataFrame) -> str:
+        kind = "results verdicts" if "verdict" in frame else "results"
+        text = frame.to_html(index=False, border=0, classes=kind)
+        return text if len(frame) else ""
+
     return HTML(
         "".join(
-            f"<p><b>{html.escape(caption)}.</b></p>"
-            + frame.to_html(index=False, border=0, classes="results")
-            * bool(len(frame))
+            f"<p><b>{html.escape(caption)}.</b></p>" + table(frame)
             for caption, frame in blocks
         )
     )
