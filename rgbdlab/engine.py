@@ -10,7 +10,6 @@ from numpy import ndarray as Array
 from torch import Tensor, nn
 
 from rgbdlab import hardware
-from rgbdlab.graphs import Replay
 from rgbdlab.models import Network
 
 # Input pixels per batch: a CPU gains nothing once a batch leaves its
@@ -50,12 +49,30 @@ class Engine:
         self.network = network.eval().requires_grad_(False).to(device)
         pixels = GPU_PIXELS if device.type == "cuda" else CPU_PIXELS
         self.batch_size = max(pixels // config.side**2, 1)
-        self.replay = Replay()
+        self.last_size = 0
+        self.graph: (
+            tuple[torch.cuda.CUDAGraph, Tensor, Tensor] | None
+        ) = None
 
     @torch.no_grad()
     def eager(self, x: Tensor) -> Tensor:
         with hardware.autocast(self.precision, self.device):
             return self.network.predict(x[:, :3] / 255, x[:, 3:] / 255)
+
+    def replay(self, x: Tensor) -> Tensor:
+        """Launch all of a batch's kernels as one CUDA graph.
+
+        Sampling launches thousands of small kernels, and issuing each
+        from Python would leave the GPU waiting.
+        """
+        if self.graph is None or self.graph[1].shape != x.shape:
+            graph, x_in = torch.cuda.CUDAGraph(), x.clone()
+            with torch.cuda.graph(graph):
+                self.graph = graph, x_in, self.eager(x_in)
+        graph, x_in, out = self.graph
+        x_in.copy_(x)
+        graph.replay()
+        return out
 
     def __call__(self, inputs: Iterable[Array]) -> Iterator[Array]:
         inputs = iter(inputs)
@@ -64,7 +81,9 @@ class Engine:
             rest = islice(inputs, self.batch_size - 1)
             batch = np.stack(list(chain([first], rest)))
             x = torch.from_numpy(batch).to(self.device)
+            # A batch size's first run warms it up for capture.
+            repeat, self.last_size = len(x) == self.last_size, len(x)
             maps = (
-                self.replay(self.eager, x) if graphs else self.eager(x)
+                self.replay(x) if graphs and repeat else self.eager(x)
             )
             yield from maps[:, 0].cpu().numpy()

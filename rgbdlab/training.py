@@ -16,7 +16,6 @@ from rgbdlab.config import Config
 from rgbdlab.data.batches import Batches, stream
 from rgbdlab.data.splits import Splits
 from rgbdlab.errors import InputError
-from rgbdlab.graphs import Replay
 from rgbdlab.models import build
 from rgbdlab.models.network import Batch
 from rgbdlab.models.pretrained import load_strictly
@@ -61,9 +60,6 @@ class Trainer:
         # A GPU would wait for batches made in its own process.
         cuda = accelerator.device.type == "cuda"
         self.workers = THREADS // 2 // ranks if cuda else 0
-        # A graph holds neither DDP's hooks nor a recomputation's seeds.
-        graphs = cuda and ranks == 1 and not config.recompute
-        self.replay = Replay() if graphs else None
         self.history = History()
 
     def loader(self) -> DataLoader[Batch]:
@@ -97,22 +93,6 @@ class Trainer:
             losses.append(loss.detach())
         return torch.stack(losses).sum()
 
-    def backward(self, batch: Batch) -> torch.Tensor:
-        """``gradients``, as one CUDA graph where that is possible."""
-        if self.replay is None:
-            return self.gradients(batch)
-        weights = list(self.network.parameters())
-
-        def work(*x: torch.Tensor) -> tuple[torch.Tensor, list]:
-            loss = self.gradients(dict(zip(batch, x)))
-            return loss, [w.grad for w in weights]
-
-        x = (v.cuda(non_blocking=True) for v in batch.values())
-        loss, grads = self.replay(work, *x)
-        for weight, grad in zip(weights, grads):
-            weight.grad = grad  # zero_grad let go of the graph's own
-        return loss
-
     def step(self, batch: Batch) -> None:
         config, step = self.config, len(self.history.losses)
         # Seeded by step, so that a resumed run draws the same noise
@@ -120,7 +100,7 @@ class Trainer:
             config.seed, step, self.accelerator.process_index, 0
         )
         torch.manual_seed(int(rng.integers(2**63)))
-        loss = self.backward(batch)
+        loss = self.gradients(batch)
         norm = torch.nn.utils.clip_grad_norm_(
             self.network.parameters(), config.clip or math.inf
         )

@@ -11,7 +11,6 @@ from rgbdlab.data.scenes import scene
 from rgbdlab.data.splits import load_splits
 from rgbdlab.engine import Engine
 from rgbdlab.experiments import runs
-from rgbdlab.training import Trainer
 
 pytestmark = [
     pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"),
@@ -23,7 +22,9 @@ def maps(run, device, precision):
     engine = Engine(
         checkpoint.load(run, precision=precision), torch.device(device)
     )
-    engine.batch_size = 2  # eager, captured, replayed, and one short
+    engine.batch_size = (
+        2  # eager, captured, replayed, then a short batch
+    )
     inputs = [stack(64, 64, *scene(n)[1:3]) for n in range(7)]
     return np.stack(list(engine(inputs))), engine
 
@@ -32,7 +33,7 @@ def test_float32_agrees_with_the_cpu(trained, network):
     cpu, _ = maps(trained / network, "cpu", "float32")
     with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
         gpu, engine = maps(trained / network, "cuda", "float32")
-    assert engine.replay.graph is not None
+    assert engine.graph is not None
     assert np.abs(gpu - cpu).max() < 1e-3
 
 
@@ -40,35 +41,6 @@ def test_the_default_precision_stays_close(trained, network):
     cpu, _ = maps(trained / network, "cpu", "float32")
     gpu, _ = maps(trained / network, "cuda", "auto")
     assert np.abs(gpu - cpu).mean() < 0.01
-
-
-@pytest.mark.parametrize(
-    "settings", [{}, {"accumulate": 2, "optimiser": "muon"}]
-)
-def test_a_replayed_step_is_the_plain_step(network, settings):
-    """At a low rate, as Adam would blow up rounding errors."""
-    config = configure(network, scenes=24, steps=5, **settings)
-    config = config.replace(precision="float32", lr=1e-6, clip=0)
-    replayed, plain = (
-        Trainer(config, load_splits(config)) for _ in "ab"
-    )
-    plain.replay, results = None, []
-    for t in replayed, plain:
-        t.network.train()
-        with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
-            for step in range(4):
-                t.step(t.batches[step])
-            torch.manual_seed(0)
-            t.backward(t.batches[4])
-        grads = [p.grad for p in t.network.parameters()]
-        results.append(
-            torch.cat([g.flatten() for g in grads if g is not None])
-        )
-    assert replayed.replay.graph is not None
-    assert replayed.history.losses == pytest.approx(
-        plain.history.losses, 1e-3
-    )
-    assert torch.dist(*results) < 0.05 * results[1].norm()
 
 
 def test_training_learns_the_scenes(tmp_path, network):

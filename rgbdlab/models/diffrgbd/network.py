@@ -97,10 +97,7 @@ class DiffRGBD(Network):
         """Noise the damaged mask, and ask for the true one (Eq. 17)."""
         x_0 = 2 * batch["damaged"] - 1
         if self.config.diffusion:
-            # On the CPU for MPS, which has no float64
-            t = torch.rand(
-                len(x_0), device=None if x_0.is_mps else x_0.device
-            )
+            t = torch.rand(len(x_0))
             lam = diffusion.log_snr(t, self.shift).to(x_0)
             eps = torch.randn_like(x_0)
             x_t = diffusion.diffuse(x_0, lam.view(-1, 1, 1, 1), eps)
