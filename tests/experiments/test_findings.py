@@ -67,9 +67,8 @@ QUOTED = {
     "book/13-diffrgbd-ablations.ipynb": [
         f"seeds, by {interval('diffrgbd', 'baseline', 'full')}",
         f"changes S by {interval('diffrgbd', 'mdam', 'baseline')}",
-        f"TCEM loses {-diff('mdam-tcem', 'mdam'):.3f} and "
-        f"TSRM {-diff('mdam-tsrm', 'mdam'):.3f}",
-        f"the same run gains {diff('mdam-tsrm', 'mdam', NLPR):.3f}",
+        f"S by {interval('diffrgbd', 'mdam-tcem', 'mdam')} and TSRM "
+        f"by {interval('diffrgbd', 'mdam-tsrm', 'mdam')}",
         f"The largest loss, {-diff('no-dab'):.3f}",
         f"filter lose {-diff('no-mab'):.3f} each",
         f"filter lose {-diff('no-fft'):.3f} each",
@@ -151,6 +150,18 @@ def test_no_gap_is_beyond_noise_as_the_front_page_says():
     assert not found & {"supported", "contradicted"}
 
 
+def test_table_iii_s_seeds_fall_as_its_chapter_says():
+    def by_seed(row, control):
+        d = differences(RUNS, "diffrgbd", row, control, "ECSSD")
+        return d.mean(1)
+
+    assert all(by_seed("baseline", "full") > 0)
+    for row in "mdam-tcem", "mdam-tsrm":
+        assert all(by_seed(row, "mdam") < 0)
+        first, second, _ = by_seed("full", row)
+        assert first > 0 > second
+
+
 def test_the_full_diffrgbd_beats_every_row_of_table_iv():
     gaps = [diff(r.variant) for r in TABLES["diffrgbd-4"] if r.control]
     assert max(gaps) < 0
@@ -159,7 +170,7 @@ def test_the_full_diffrgbd_beats_every_row_of_table_iv():
 
 def test_the_text_is_right_about_which_rows_have_three_seeds():
     three = {"full", "t1", "t2", "t3", "t5", "t15", "one-pass", "skips"}
-    three |= {"baseline", "mdam"}
+    three |= {row.variant for row in TABLES["diffrgbd-3"]}
     for (network, key), seeds in RUNS.items():
         done = network == "dtminet" or key in three
         assert len(seeds) == (3 if done else 1), key
