@@ -74,8 +74,8 @@ QUOTED = {
         f"filter lose {-diff('no-fft'):.3f} each",
         f"which loses {-diff('no-ca'):.3f}",
         f"fifteen steps are {-diff('t15'):.4f} worse",
-        f"S drops by {-diff('no-adapters'):.3f} on ECSSD and "
-        f"{-diff('no-adapters', on=NLPR):.3f}",
+        f"S by {interval('diffrgbd', 'no-adapters', 'full')} on ECSSD",
+        f"and costs {-diff('no-adapters', on=NLPR):.3f}",
         f"they are worth {-diff('no-depth-adapter'):.3f}, and the RGB "
         f"adapters {-diff('no-rgb-adapter'):.3f}",
         f"and ours: {-diff('no-gate'):.3f}",
@@ -98,7 +98,7 @@ QUOTED = {
         f"Swin adds {-dtmi('vgg16'):.3f}",
         f"dense decoder {-dtmi('no-dsd'):.3f}",
         f"baseline is {interval('diffrgbd', 'baseline', 'full')}",
-        f"adapters perhaps add {-diff('no-adapters'):.3f}",
+        f"adapters add {interval('diffrgbd', 'full', 'no-adapters')}",
         f"differs by {interval('diffrgbd', 'one-pass', 'full')}",
         f"lacks, add {interval('diffrgbd', 'skips', 'full')}",
         f"Ungated injection costs {-diff('no-gate'):.3f}",
@@ -170,6 +170,7 @@ def test_the_full_diffrgbd_beats_every_row_of_table_iv():
 
 def test_the_text_is_right_about_which_rows_have_three_seeds():
     three = {"full", "t1", "t2", "t3", "t5", "t15", "one-pass", "skips"}
+    three |= {"no-adapters"}
     three |= {row.variant for row in TABLES["diffrgbd-3"]}
     for (network, key), seeds in RUNS.items():
         done = network == "dtminet" or key in three
