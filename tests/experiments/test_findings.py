@@ -79,8 +79,8 @@ QUOTED = {
         f"they are worth {-diff('no-depth-adapter'):.3f}, and the RGB "
         f"adapters {-diff('no-rgb-adapter'):.3f}",
         f"and ours: {-diff('no-gate'):.3f}",
-        f"injection costs {-diff('no-injection'):.3f} on ECSSD and "
-        f"{-diff('no-injection', on=NLPR):.3f}",
+        f"S by {interval('diffrgbd', 'no-injection', 'full')} on ECSSD"
+        f", and costs {-diff('no-injection', on=NLPR):.3f}",
     ],
     "book/15-does-diffusion-help.ipynb": [
         f"one step scores {diff('t1'):.3f} *higher*",
@@ -170,7 +170,7 @@ def test_the_full_diffrgbd_beats_every_row_of_table_iv():
 
 def test_the_text_is_right_about_which_rows_have_three_seeds():
     three = {"full", "t1", "t2", "t3", "t5", "t15", "one-pass", "skips"}
-    three |= {"no-adapters"}
+    three |= {"no-adapters", "no-injection"}
     three |= {row.variant for row in TABLES["diffrgbd-3"]}
     for (network, key), seeds in RUNS.items():
         done = network == "dtminet" or key in three
