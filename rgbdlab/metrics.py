@@ -159,6 +159,8 @@ def weighted_f(pred: Array, fg: Array, values: Array) -> float:
     distance = cv2.distanceTransform(
         bg, cv2.DIST_L2, cv2.DIST_MASK_PRECISE
     )
+    # OpenCV's last bit varies between calls, but each square is whole.
+    distance = np.sqrt(np.rint(distance**2))
     weight: Array = 2 - cv2.exp(distance * np.float32(np.log(0.5) / 5))
     weight *= cv2.LUT(pred, values.astype(np.float32))
     false = cv2.mean(weight, bg)[0] * (fg.size - area)

@@ -1,3 +1,5 @@
+from functools import partial
+
 import cv2
 import numpy as np
 import py_sod_metrics as oracle
@@ -48,6 +50,23 @@ def pairs(draw):
 @given(st.lists(pairs(), min_size=1, max_size=3))
 def test_pysod_agrees_with_pysodmetrics(data):
     assert_matches_pysodmetrics(data)
+
+
+def test_scores_do_not_depend_on_where_arrays_lie(monkeypatch):
+    """OpenCV's distances do, in their last bit, on x86."""
+    transform, scores = cv2.distanceTransform, set()
+    memory = np.empty(64 * 64 + 16, np.float32)
+    mask = cv2.circle(
+        np.zeros((64, 64), np.uint8), (30, 30), 9, 255, -1
+    )
+    pred = np.random.default_rng(0).integers(0, 256, (64, 64), np.uint8)
+    for start in range(16):
+        out = memory[start : start + 64 * 64].reshape(64, 64)
+        monkeypatch.setattr(
+            cv2, "distanceTransform", partial(transform, dst=out)
+        )
+        scores.add(metrics.pysod(pred, mask)["weighted_f"])
+    assert len(scores) == 1
 
 
 def test_pysod_agrees_on_real_masks_and_other_sizes(real_data):
