@@ -47,7 +47,9 @@ if __name__ == "__main__":
     with (
         patch.multiple(
             hardware,
-            resolve_precision=lambda *_: "bfloat16",
+            resolve_precision=lambda precision, _: (
+                "bfloat16" if precision == "auto" else precision
+            ),
             describe=lambda _: f"{cpu}, bfloat16 emulated",
         ),
         Widened(),

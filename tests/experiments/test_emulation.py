@@ -45,11 +45,15 @@ def test_values_and_gradients_are_exact_ones_rounded(product, shape):
         assert (ours == exact.bfloat16()).float().mean() > 0.99
 
 
-def test_a_record_says_that_it_was_emulated(tmp_path, data_folder):
+@pytest.mark.parametrize(
+    "asked, used", [("auto", "bfloat16"), ("float32", "float32")]
+)
+def test_a_record_says_how_it_ran(tmp_path, data_folder, asked, used):
     line = [sys.executable, SCRIPT, "train", "dtminet"]
     line += ["--data", data_folder, "--out", tmp_path / "run"]
-    subprocess.run([*line, "--set", "steps=2"], check=True)
+    line += ["--set", "steps=2", "--set", f"precision={asked}"]
+    subprocess.run(line, check=True)
     record = records.read(tmp_path / "run")
-    assert record["config"]["precision"] == "auto"
-    assert record["precision"] == "bfloat16"
+    assert record["config"]["precision"] == asked
+    assert record["precision"] == used
     assert record["hardware"].endswith("bfloat16 emulated")
