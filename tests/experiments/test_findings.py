@@ -37,6 +37,19 @@ def interval(network, variant, control, digits=3):
     return text.replace("-", "−")
 
 
+def corrected_p(table, variant):
+    """Holm's p; a row with one seed counts, at p = 1."""
+    rows = [row for row in TABLES[table] if row.control]
+    gaps = (
+        statistics.gap(
+            differences(RUNS, r.network, r.variant, r.control, "ECSSD")
+        )
+        for r in rows
+    )
+    p = statistics.holm([g.p if g.seeds > 1 else 1 for g in gaps])
+    return p[[row.variant for row in rows].index(variant)]
+
+
 def later_seeds_gain(on):
     """DTMINet's seeds 1 and 2 against seed 0, over all its rows."""
     rows = (
@@ -76,6 +89,7 @@ QUOTED = {
         f"fifteen steps are {-diff('t15'):.4f} worse",
         f"S by {interval('diffrgbd', 'no-adapters', 'full')} on ECSSD",
         f"and costs {-diff('no-adapters', on=NLPR):.3f}",
+        f"$p$ is {corrected_p('diffrgbd-6', 'no-adapters'):.2f},",
         f"they are worth {-diff('no-depth-adapter'):.3f}, and the RGB "
         f"adapters {-diff('no-rgb-adapter'):.3f}",
         f"and ours: {-diff('no-gate'):.3f}",
@@ -89,6 +103,7 @@ QUOTED = {
         f"it is {-diff('one-pass', on=NLPR):.3f} behind",
         f"They gain {interval('diffrgbd', 'skips', 'full')} on ECSSD "
         f"and {diff('skips', on=NLPR):.3f}",
+        f"$p$ is {corrected_p('controls', 'skips'):.3f}.",
         f"S falls by {-diff('mutual-as-released'):.3f}",
         f"DTMINet loses {-dtmi('no-cmi'):.4f} on ECSSD and "
         f"{-dtmi('no-cmi', on=NLPR):.3f}",
