@@ -92,7 +92,7 @@ QUOTED = {
         f"$p$ is {corrected_p('diffrgbd-6', 'no-adapters'):.2f},",
         f"they are worth {-diff('no-depth-adapter'):.3f}, and the RGB "
         f"adapters {-diff('no-rgb-adapter'):.3f}",
-        f"and ours: {-diff('no-gate'):.3f}",
+        f"and ours: {interval('diffrgbd', 'full', 'no-gate')}",
         f"S by {interval('diffrgbd', 'no-injection', 'full')} on ECSSD"
         f", and costs {-diff('no-injection', on=NLPR):.3f}",
     ],
@@ -185,7 +185,7 @@ def test_the_full_diffrgbd_beats_every_row_of_table_iv():
 
 def test_the_text_is_right_about_which_rows_have_three_seeds():
     three = {"full", "t1", "t2", "t3", "t5", "t15", "one-pass", "skips"}
-    three |= {"no-adapters", "no-injection"}
+    three |= {"no-adapters", "no-gate", "no-injection"}
     three |= {row.variant for row in TABLES["diffrgbd-3"]}
     for (network, key), seeds in RUNS.items():
         done = network == "dtminet" or key in three
