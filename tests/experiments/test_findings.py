@@ -98,7 +98,7 @@ QUOTED = {
     ],
     "book/15-does-diffusion-help.ipynb": [
         f"one step scores {diff('t1'):.3f} *higher*",
-        f"mask damage costs {-diff('no-damage'):.3f}",
+        f"changes S by {interval('diffrgbd', 'no-damage', 'full')}",
         f"gives {interval('diffrgbd', 'one-pass', 'full')}",
         f"it is {-diff('one-pass', on=NLPR):.3f} behind",
         f"They gain {interval('diffrgbd', 'skips', 'full')} on ECSSD "
@@ -185,7 +185,7 @@ def test_the_full_diffrgbd_beats_every_row_of_table_iv():
 
 def test_the_text_is_right_about_which_rows_have_three_seeds():
     three = {"full", "t1", "t2", "t3", "t5", "t15", "one-pass", "skips"}
-    three |= {"no-adapters", "no-gate", "no-injection"}
+    three |= {"no-adapters", "no-gate", "no-injection", "no-damage"}
     three |= {row.variant for row in TABLES["diffrgbd-3"]}
     for (network, key), seeds in RUNS.items():
         done = network == "dtminet" or key in three
