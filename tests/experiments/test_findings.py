@@ -20,7 +20,7 @@ from rgbdlab.experiments.verdicts import (
 )
 
 ROOT, RUNS = Path(__file__).parents[2], load_runs("laptop")
-NLPR = "NLPR-model-labelled"
+NLPR, RELEASED = "NLPR-model-labelled", "mutual-as-released"
 
 
 def gain(network, control):
@@ -104,7 +104,7 @@ QUOTED = {
         f"They gain {interval('diffrgbd', 'skips', 'full')} on ECSSD "
         f"and {diff('skips', on=NLPR):.3f}",
         f"$p$ is {corrected_p('controls', 'skips'):.3f}.",
-        f"S falls by {-diff('mutual-as-released'):.3f}",
+        f"S changes by {interval('diffrgbd', RELEASED, 'full')}",
         f"DTMINet loses {-dtmi('no-cmi'):.4f} on ECSSD and "
         f"{-dtmi('no-cmi', on=NLPR):.3f}",
     ],
@@ -184,12 +184,11 @@ def test_the_full_diffrgbd_beats_every_row_of_table_iv():
 
 
 def test_the_text_is_right_about_which_rows_have_three_seeds():
-    three = {"full", "t1", "t2", "t3", "t5", "t15", "one-pass", "skips"}
-    three |= {"no-adapters", "no-gate", "no-injection", "no-damage"}
-    three |= {row.variant for row in TABLES["diffrgbd-3"]}
-    for (network, key), seeds in RUNS.items():
-        done = network == "dtminet" or key in three
-        assert len(seeds) == (3 if done else 1), key
+    one = {row.variant for row in TABLES["diffrgbd-4"] if row.control}
+    one |= {"no-rgb-adapter", "no-depth-adapter"}
+    assert len(one) == 10
+    for (_, key), seeds in RUNS.items():
+        assert len(seeds) == (1 if key in one else 3), key
 
 
 def test_a_row_and_its_control_share_a_precision():
