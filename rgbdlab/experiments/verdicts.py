@@ -82,11 +82,10 @@ def verdict(row: Row, gap: statistics.Gap, adjusted_p: float) -> str:
     return "supported" if agrees else "contradicted"
 
 
-def verdicts(table: str, runs: Runs) -> pd.DataFrame:
-    """A line for each pair; one that has not been run has no figures.
-
-    With one seed, the interval allows for the images alone.
-    """
+def compare(
+    table: str, runs: Runs
+) -> list[tuple[Row, str, statistics.Gap | None, float]]:
+    """Each row and control, with their gap and its corrected p."""
     pairs = [(r, c) for r in TABLES.get(table, []) for c in r.controls]
     name, gaps = deciding_set(runs), []
     for row, control in pairs:
@@ -94,10 +93,17 @@ def verdicts(table: str, runs: Runs) -> pd.DataFrame:
         gaps.append(statistics.gap(d) if d.shape[-1] > 1 else None)
     # Unfinished rows count too, so a verdict comes no easier early.
     p = [gap.p if gap and gap.seeds > 1 else 1.0 for gap in gaps]
-    lines = []
-    for (row, key), gap, adjusted in zip(
-        pairs, gaps, statistics.holm(p)
-    ):
+    found = zip(pairs, gaps, statistics.holm(p))
+    return [(*pair, gap, adjusted) for pair, gap, adjusted in found]
+
+
+def verdicts(table: str, runs: Runs) -> pd.DataFrame:
+    """A line for each pair; one that has not been run has no figures.
+
+    With one seed, the interval allows for the images alone.
+    """
+    pairs, lines = compare(table, runs), []
+    for row, key, gap, adjusted in pairs:
         control = label(table, row.network, key)
         line = {
             "row": row.label,

@@ -14,6 +14,7 @@ from rgbdlab.experiments import statistics
 from rgbdlab.experiments.sources import load_runs
 from rgbdlab.experiments.variants import TABLES, VARIANTS
 from rgbdlab.experiments.verdicts import (
+    compare,
     differences,
     s_measures,
     verdicts,
@@ -38,16 +39,12 @@ def interval(network, variant, control, digits=3):
 
 
 def corrected_p(table, variant):
-    """Holm's p; a row with one seed counts, at p = 1."""
-    rows = [row for row in TABLES[table] if row.control]
-    gaps = (
-        statistics.gap(
-            differences(RUNS, r.network, r.variant, r.control, "ECSSD")
-        )
-        for r in rows
-    )
-    p = statistics.holm([g.p if g.seeds > 1 else 1 for g in gaps])
-    return p[[row.variant for row in rows].index(variant)]
+    found = compare(table, RUNS)
+    return next(p for row, *_, p in found if row.variant == variant)
+
+
+def by_seed(row, control="full"):
+    return differences(RUNS, "diffrgbd", row, control, "ECSSD").mean(1)
 
 
 def later_seeds_gain(on):
@@ -105,6 +102,8 @@ QUOTED = {
         f"and {diff('skips', on=NLPR):.3f}",
         f"$p$ is {corrected_p('controls', 'skips'):.3f}.",
         f"S changes by {interval('diffrgbd', RELEASED, 'full')}",
+        f"first seed alone loses {-by_seed(RELEASED)[0]:.3f}",
+        f"the second gains {by_seed(RELEASED)[1]:.3f}",
         f"DTMINet loses {-dtmi('no-cmi'):.4f} on ECSSD and "
         f"{-dtmi('no-cmi', on=NLPR):.3f}",
     ],
@@ -166,10 +165,6 @@ def test_no_gap_is_beyond_noise_as_the_front_page_says():
 
 
 def test_table_iii_s_seeds_fall_as_its_chapter_says():
-    def by_seed(row, control):
-        d = differences(RUNS, "diffrgbd", row, control, "ECSSD")
-        return d.mean(1)
-
     assert all(by_seed("baseline", "full") > 0)
     for row in "mdam-tcem", "mdam-tsrm":
         assert all(by_seed(row, "mdam") < 0)
