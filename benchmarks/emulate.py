@@ -30,11 +30,14 @@ PRODUCTS = {
 class Widened(TorchDispatchMode):
     """Sends bfloat16 products through the float32 kernels."""
 
+    used = False
+
     def __torch_dispatch__(self, op, types, args=(), kwargs=None):
         kwargs = kwargs or {}
         product = op.overloadpacket in PRODUCTS
         if not product or args[0].dtype != torch.bfloat16:
             return op(*args, **kwargs)
+        self.used = True
         wide = [a.float() if torch.is_tensor(a) else a for a in args]
         result = op(*wide, **kwargs)
         return tree_map_only(
@@ -43,15 +46,15 @@ class Widened(TorchDispatchMode):
 
 
 if __name__ == "__main__":
-    cpu = hardware.describe(torch.device("cpu"))
+    cpu, mode = hardware.describe(torch.device("cpu")), Widened()
     with (
         patch.multiple(
             hardware,
             resolve_precision=lambda precision, _: (
                 "bfloat16" if precision == "auto" else precision
             ),
-            describe=lambda _: f"{cpu}, bfloat16 emulated",
+            describe=lambda _: cpu + ", bfloat16 emulated" * mode.used,
         ),
-        Widened(),
+        mode,
     ):
         cli.main()

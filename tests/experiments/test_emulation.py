@@ -56,4 +56,4 @@ def test_a_record_says_how_it_ran(tmp_path, data_folder, asked, used):
     record = records.read(tmp_path / "run")
     assert record["config"]["precision"] == asked
     assert record["precision"] == used
-    assert record["hardware"].endswith("bfloat16 emulated")
+    assert ("emulated" in record["hardware"]) == (used == "bfloat16")
