@@ -180,8 +180,8 @@ def test_the_full_diffrgbd_beats_every_row_of_table_iv():
 
 def test_the_text_is_right_about_which_rows_have_three_seeds():
     one = {row.variant for row in TABLES["diffrgbd-4"] if row.control}
-    one |= {"no-rgb-adapter", "no-depth-adapter"}
-    assert len(one) == 10
+    one |= {"no-rgb-adapter"}
+    assert len(one) == 9
     for (_, key), seeds in RUNS.items():
         assert len(seeds) == (1 if key in one else 3), key
 
