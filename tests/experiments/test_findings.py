@@ -22,6 +22,7 @@ from rgbdlab.experiments.verdicts import (
 
 ROOT, RUNS = Path(__file__).parents[2], load_runs("laptop")
 NLPR, RELEASED = "NLPR-model-labelled", "mutual-as-released"
+NO_R, NO_D = "no-rgb-adapter", "no-depth-adapter"
 
 
 def gain(network, control):
@@ -87,8 +88,10 @@ QUOTED = {
         f"S by {interval('diffrgbd', 'no-adapters', 'full')} on ECSSD",
         f"and costs {-diff('no-adapters', on=NLPR):.3f}",
         f"$p$ is {corrected_p('diffrgbd-6', 'no-adapters'):.2f},",
-        f"they are worth {-diff('no-depth-adapter'):.3f}, and the RGB "
-        f"adapters {-diff('no-rgb-adapter'):.3f}",
+        f"they are worth {interval('diffrgbd', 'full', NO_D)}, and the "
+        f"RGB adapters {interval('diffrgbd', 'full', NO_R)}",
+        f"the difference, {interval('diffrgbd', NO_D, NO_R)}",
+        f"all, by {interval('diffrgbd', 'no-adapters', NO_R)}",
         f"and ours: {interval('diffrgbd', 'full', 'no-gate')}",
         f"S by {interval('diffrgbd', 'no-injection', 'full')} on ECSSD"
         f", and costs {-diff('no-injection', on=NLPR):.3f}",
@@ -172,6 +175,13 @@ def test_table_iii_s_seeds_fall_as_its_chapter_says():
         assert first > 0 > second
 
 
+@pytest.mark.parametrize("other", ["full", "no-adapters", NO_D])
+@pytest.mark.parametrize("on", ["ECSSD", NLPR])
+def test_no_rgb_adapters_is_behind_at_every_seed(other, on):
+    d = differences(RUNS, "diffrgbd", NO_R, other, on)
+    assert all(d.mean(1) < 0)
+
+
 def test_the_full_diffrgbd_beats_every_row_of_table_iv():
     gaps = [diff(r.variant) for r in TABLES["diffrgbd-4"] if r.control]
     assert max(gaps) < 0
@@ -180,8 +190,7 @@ def test_the_full_diffrgbd_beats_every_row_of_table_iv():
 
 def test_the_text_is_right_about_which_rows_have_three_seeds():
     one = {row.variant for row in TABLES["diffrgbd-4"] if row.control}
-    one |= {"no-rgb-adapter"}
-    assert len(one) == 9
+    assert len(one) == 8
     for (_, key), seeds in RUNS.items():
         assert len(seeds) == (1 if key in one else 3), key
 
