@@ -83,7 +83,10 @@ QUOTED = {
         f"The largest loss, {-diff('no-dab'):.3f}",
         f"filter lose {-diff('no-mab'):.3f} each",
         f"filter lose {-diff('no-fft'):.3f} each",
-        f"which loses {-diff('no-ca'):.3f}",
+        f"At the first it loses {-by_seed('no-ca')[0]:.3f}",
+        f"One gains {by_seed('no-ca')[1]:.3f}",
+        f"the other loses {-by_seed('no-ca')[2]:.3f}",
+        f"the three give {interval('diffrgbd', 'no-ca', 'full')}",
         f"fifteen steps are {-diff('t15'):.4f} worse",
         f"S by {interval('diffrgbd', 'no-adapters', 'full')} on ECSSD",
         f"and costs {-diff('no-adapters', on=NLPR):.3f}",
@@ -182,15 +185,17 @@ def test_no_rgb_adapters_is_behind_at_every_seed(other, on):
     assert all(d.mean(1) < 0)
 
 
-def test_the_full_diffrgbd_beats_every_row_of_table_iv():
-    gaps = [diff(r.variant) for r in TABLES["diffrgbd-4"] if r.control]
+def test_the_first_full_diffrgbd_beats_every_row_of_table_iv():
+    rows = [row for row in TABLES["diffrgbd-4"] if row.control]
+    gaps = [by_seed(row.variant)[0] for row in rows]
     assert max(gaps) < 0
     assert sum(round(gap, 3) >= -0.005 for gap in gaps) == 4
 
 
 def test_the_text_is_right_about_which_rows_have_three_seeds():
     one = {row.variant for row in TABLES["diffrgbd-4"] if row.control}
-    assert len(one) == 8
+    one -= {"no-ca"}
+    assert len(one) == 7
     for (_, key), seeds in RUNS.items():
         assert len(seeds) == (1 if key in one else 3), key
 
