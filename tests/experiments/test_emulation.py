@@ -56,4 +56,5 @@ def test_a_record_says_how_it_ran(tmp_path, data_folder, asked, used):
     record = records.read(tmp_path / "run")
     assert record["config"]["precision"] == asked
     assert record["precision"] == used
-    assert ("emulated" in record["hardware"]) == (used == "bfloat16")
+    ending = "bfloat16 emulated" if used == "bfloat16" else "threads"
+    assert record["hardware"].endswith(ending)
