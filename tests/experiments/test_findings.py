@@ -80,10 +80,11 @@ QUOTED = {
         f"changes S by {interval('diffrgbd', 'mdam', 'baseline')}",
         f"S by {interval('diffrgbd', 'mdam-tcem', 'mdam')} and TSRM "
         f"by {interval('diffrgbd', 'mdam-tsrm', 'mdam')}",
-        f"The largest loss, {-diff('no-dab'):.3f}",
-        f"filter lose {-diff('no-mab'):.3f} each",
-        f"filter lose {-diff('no-fft'):.3f} each",
-        f"At the first it loses {-by_seed('no-ca')[0]:.3f}",
+        f"the first seed loses {-by_seed('no-mab')[0]:.3f}",
+        f"they give {interval('diffrgbd', 'no-mab', 'full')}",
+        f"S by {interval('diffrgbd', 'no-dab', 'full')} on ECSSD"
+        f", and costs {-diff('no-dab', on=NLPR):.3f}",
+        f"At the first seed it loses {-by_seed('no-ca')[0]:.3f}",
         f"One gains {by_seed('no-ca')[1]:.3f}",
         f"the other loses {-by_seed('no-ca')[2]:.3f}",
         f"the three give {interval('diffrgbd', 'no-ca', 'full')}",
@@ -189,13 +190,22 @@ def test_the_first_full_diffrgbd_beats_every_row_of_table_iv():
     rows = [row for row in TABLES["diffrgbd-4"] if row.control]
     gaps = [by_seed(row.variant)[0] for row in rows]
     assert max(gaps) < 0
-    assert sum(round(gap, 3) >= -0.005 for gap in gaps) == 4
+
+
+def test_of_mdam_s_branches_only_the_differential_one_is_missed():
+    assert all(by_seed("no-mab")[1:] > 0)
+    for on in "ECSSD", NLPR:
+        full, baseline = (
+            differences(RUNS, "diffrgbd", "no-dab", other, on).mean(1)
+            for other in ("full", "baseline")
+        )
+        assert all(baseline < full) and all(full < 0)
 
 
 def test_the_text_is_right_about_which_rows_have_three_seeds():
     one = {row.variant for row in TABLES["diffrgbd-4"] if row.control}
-    one -= {"no-ca"}
-    assert len(one) == 7
+    one -= {"no-mab", "no-dab", "no-ca"}
+    assert len(one) == 5
     for (_, key), seeds in RUNS.items():
         assert len(seeds) == (1 if key in one else 3), key
 
