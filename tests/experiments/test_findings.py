@@ -84,6 +84,7 @@ QUOTED = {
         f"they give {interval('diffrgbd', 'no-mab', 'full')}",
         f"S by {interval('diffrgbd', 'no-dab', 'full')} on ECSSD"
         f", and costs {-diff('no-dab', on=NLPR):.3f}",
+        f"filter changes S by {interval('diffrgbd', 'no-fft', 'full')}",
         f"At the first seed it loses {-by_seed('no-ca')[0]:.3f}",
         f"One gains {by_seed('no-ca')[1]:.3f}",
         f"the other loses {-by_seed('no-ca')[2]:.3f}",
@@ -204,8 +205,8 @@ def test_of_mdam_s_branches_only_the_differential_one_is_missed():
 
 def test_the_text_is_right_about_which_rows_have_three_seeds():
     one = {row.variant for row in TABLES["diffrgbd-4"] if row.control}
-    one -= {"no-mab", "no-dab", "no-ca"}
-    assert len(one) == 5
+    one -= {"no-mab", "no-dab", "no-fft", "no-ca"}
+    assert len(one) == 4
     for (_, key), seeds in RUNS.items():
         assert len(seeds) == (1 if key in one else 3), key
 
