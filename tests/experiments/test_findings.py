@@ -85,6 +85,7 @@ QUOTED = {
         f"S by {interval('diffrgbd', 'no-dab', 'full')} on ECSSD"
         f", and costs {-diff('no-dab', on=NLPR):.3f}",
         f"filter changes S by {interval('diffrgbd', 'no-fft', 'full')}",
+        f"two, for {interval('diffrgbd', 'no-tsrm-time', 'full')}",
         f"At the first seed it loses {-by_seed('no-ca')[0]:.3f}",
         f"One gains {by_seed('no-ca')[1]:.3f}",
         f"the other loses {-by_seed('no-ca')[2]:.3f}",
@@ -193,8 +194,12 @@ def test_the_first_full_diffrgbd_beats_every_row_of_table_iv():
     assert max(gaps) < 0
 
 
-def test_of_mdam_s_branches_only_the_differential_one_is_missed():
-    assert all(by_seed("no-mab")[1:] > 0)
+@pytest.mark.parametrize("row", ["no-mab", "no-tsrm-time"])
+def test_later_seeds_reverse_the_first(row):
+    assert list(np.sign(by_seed(row))) == [-1, 1, 1]
+
+
+def test_the_differential_branch_is_missed_at_every_seed():
     for on in "ECSSD", NLPR:
         full, baseline = (
             differences(RUNS, "diffrgbd", "no-dab", other, on).mean(1)
@@ -204,9 +209,7 @@ def test_of_mdam_s_branches_only_the_differential_one_is_missed():
 
 
 def test_the_text_is_right_about_which_rows_have_three_seeds():
-    one = {row.variant for row in TABLES["diffrgbd-4"] if row.control}
-    one -= {"no-mab", "no-dab", "no-fft", "no-ca"}
-    assert len(one) == 4
+    one = {"no-weight", "no-coll", "no-sa"}
     for (_, key), seeds in RUNS.items():
         assert len(seeds) == (1 if key in one else 3), key
 
