@@ -84,6 +84,7 @@ QUOTED = {
         f"they give {interval('diffrgbd', 'no-mab', 'full')}",
         f"S by {interval('diffrgbd', 'no-dab', 'full')} on ECSSD"
         f", and costs {-diff('no-dab', on=NLPR):.3f}",
+        f"are worth {interval('diffrgbd', 'full', 'no-weight')}",
         f"filter changes S by {interval('diffrgbd', 'no-fft', 'full')}",
         f"two, for {interval('diffrgbd', 'no-tsrm-time', 'full')}",
         f"At the first seed it loses {-by_seed('no-ca')[0]:.3f}",
@@ -209,7 +210,7 @@ def test_the_differential_branch_is_missed_at_every_seed():
 
 
 def test_the_text_is_right_about_which_rows_have_three_seeds():
-    one = {"no-weight", "no-coll", "no-sa"}
+    one = {"no-coll", "no-sa"}
     for (_, key), seeds in RUNS.items():
         assert len(seeds) == (1 if key in one else 3), key
 
