@@ -87,6 +87,8 @@ QUOTED = {
         f"are worth {interval('diffrgbd', 'full', 'no-weight')}",
         f"filter changes S by {interval('diffrgbd', 'no-fft', 'full')}",
         f"two, for {interval('diffrgbd', 'no-tsrm-time', 'full')}",
+        f"S by {interval('diffrgbd', 'no-coll', 'full', 4)}",
+        f"$p$ is {corrected_p('diffrgbd-4', 'no-coll'):.2f}.",
         f"At the first seed it loses {-by_seed('no-ca')[0]:.3f}",
         f"One gains {by_seed('no-ca')[1]:.3f}",
         f"the other loses {-by_seed('no-ca')[2]:.3f}",
@@ -210,7 +212,7 @@ def test_the_differential_branch_is_missed_at_every_seed():
 
 
 def test_the_text_is_right_about_which_rows_have_three_seeds():
-    one = {"no-coll", "no-sa"}
+    one = {"no-sa"}
     for (_, key), seeds in RUNS.items():
         assert len(seeds) == (1 if key in one else 3), key
 
