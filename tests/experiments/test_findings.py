@@ -93,6 +93,8 @@ QUOTED = {
         f"One gains {by_seed('no-ca')[1]:.3f}",
         f"the other loses {-by_seed('no-ca')[2]:.3f}",
         f"the three give {interval('diffrgbd', 'no-ca', 'full')}",
+        f"it loses {-by_seed('no-sa')[2]:.3f}, while",
+        f"the interval, {interval('diffrgbd', 'no-sa', 'full')}",
         f"fifteen steps are {-diff('t15'):.4f} worse",
         f"S by {interval('diffrgbd', 'no-adapters', 'full')} on ECSSD",
         f"and costs {-diff('no-adapters', on=NLPR):.3f}",
@@ -211,10 +213,11 @@ def test_the_differential_branch_is_missed_at_every_seed():
         assert all(baseline < full) and all(full < 0)
 
 
-def test_the_text_is_right_about_which_rows_have_three_seeds():
-    one = {"no-sa"}
-    for (_, key), seeds in RUNS.items():
-        assert len(seeds) == (1 if key in one else 3), key
+def test_every_row_has_three_seeds():
+    rows = [(n, key) for n in VARIANTS for key in VARIANTS[n]]
+    assert {row: set(seeds) for row, seeds in RUNS.items()} == {
+        row: {0, 1, 2} for row in rows
+    }
 
 
 def test_a_row_and_its_control_share_a_precision():

@@ -1,14 +1,13 @@
 """The records that ship are still what today's code would give."""
 
 import json
-import statistics
 
 import pytest
 import torch
 
 from rgbdlab.data import augment
 from rgbdlab.data.splits import load_splits
-from rgbdlab.experiments import probe, records
+from rgbdlab.experiments import probe
 from rgbdlab.experiments.sources import MEASURED, load_runs
 from rgbdlab.experiments.variants import TABLES, variant
 from rgbdlab.models.diffrgbd import mdam
@@ -86,14 +85,6 @@ def test_rows_that_share_a_label_each_get_a_frame():
     assert len(frames.children) == 2
 
 
-def test_three_seeds_of_every_row_would_stay_under_8_mb():
-    def size(pattern):
-        return [p.stat().st_size for p in MEASURED.glob(pattern)]
-
-    runs, strips = (
-        size(f"laptop/*/{records.FILE}"),
-        size("laptop/*/*.png"),
-    )
-    to_come = (3 * 40 - len(runs)) * statistics.median(runs)
-    to_come += (40 - len(strips)) * max(strips)
-    assert sum(size("**/*.json") + size("**/*.png")) + to_come < 8e6
+def test_the_records_stay_under_8_mb():
+    files = [*MEASURED.rglob("*.json"), *MEASURED.rglob("*.png")]
+    assert 0 < sum(file.stat().st_size for file in files) < 8e6
