@@ -14,6 +14,7 @@ from rgbdlab.experiments import statistics
 from rgbdlab.experiments.sources import load_runs
 from rgbdlab.experiments.variants import TABLES, VARIANTS
 from rgbdlab.experiments.verdicts import (
+    by_kind,
     compare,
     differences,
     s_measures,
@@ -21,6 +22,7 @@ from rgbdlab.experiments.verdicts import (
 )
 
 ROOT, RUNS = Path(__file__).parents[2], load_runs("laptop")
+SCENES = load_runs("smoke")
 NLPR, RELEASED = "NLPR-model-labelled", "mutual-as-released"
 NO_R, NO_D = "no-rgb-adapter", "no-depth-adapter"
 
@@ -32,11 +34,15 @@ def gain(network, control):
     return of
 
 
-def interval(network, variant, control, digits=3):
-    d = differences(RUNS, network, variant, control, "ECSSD")
+def plus_minus(d, digits=3):
     gap = statistics.gap(d)
     text = f"{gap.mean:.{digits}f} ± {gap.margin():.{digits}f}"
     return text.replace("-", "−")
+
+
+def interval(network, variant, control, digits=3):
+    d = differences(RUNS, network, variant, control, "ECSSD")
+    return plus_minus(d, digits)
 
 
 def corrected_p(table, variant):
@@ -59,6 +65,7 @@ def later_seeds_gain(on):
 
 dtmi, diff = gain("dtminet", "no-edge"), gain("diffrgbd", "full")
 DESIGN = VARIANTS["dtminet"].keys() - {"rgb-only", "depth-only"}
+MDAM = differences(SCENES, "diffrgbd", "mdam", "baseline", "scenes")
 
 QUOTED = {
     "book/12-dtminet-ablations.ipynb": [
@@ -80,6 +87,8 @@ QUOTED = {
         f"changes S by {interval('diffrgbd', 'mdam', 'baseline')}",
         f"S by {interval('diffrgbd', 'mdam-tcem', 'mdam')} and TSRM "
         f"by {interval('diffrgbd', 'mdam-tsrm', 'mdam')}",
+        f"it changes S by {plus_minus(MDAM)}",
+        f"it gives {plus_minus(by_kind(MDAM)['bad-depth'])}",
         f"the first seed loses {-by_seed('no-mab')[0]:.3f}",
         f"they give {interval('diffrgbd', 'no-mab', 'full')}",
         f"S by {interval('diffrgbd', 'no-dab', 'full')} on ECSSD"
@@ -126,6 +135,7 @@ QUOTED = {
         f"Swin adds {-dtmi('vgg16'):.3f}",
         f"dense decoder {-dtmi('no-dsd'):.3f}",
         f"baseline is {interval('diffrgbd', 'baseline', 'full')}",
+        f"a sum to within {statistics.gap(MDAM).margin():.3f}",
         f"adapters add {interval('diffrgbd', 'full', 'no-adapters')}",
         f"differs by {interval('diffrgbd', 'one-pass', 'full')}",
         f"lacks, add {interval('diffrgbd', 'skips', 'full')}",
@@ -239,3 +249,19 @@ def test_the_depth_swap_is_of_the_recorded_networks():
             s = s_measures(RUNS, *run, name)[0]
             assert own.endswith(f"{name}: S {s.mean():.4f}")
             assert change.replace("-", "−") in page
+
+
+def test_twice_the_steps_add_little_on_scenes():
+    output = ROOT / "benchmarks/results/convergence.txt"
+    page = (ROOT / "book/reference/results.ipynb").read_text()
+    pilots = {}
+    for line in output.read_text().splitlines():
+        network, key, *_, steps, _, s = line.split()
+        pilots.setdefault((network, key), {})[steps] = s
+        assert s in page
+    assert {network for network, _ in pilots} == VARIANTS.keys()
+    for row, s in pilots.items():
+        n = SCENES[row][0]["config"]["steps"]
+        short, long = s[f"steps={n}:"], s[f"steps={2 * n}:"]
+        assert f"**{short}**" in page
+        assert round(float(long) - float(short), 4) <= 0.005

@@ -13,8 +13,14 @@ from rgbdlab.experiments.variants import TABLES, variant
 from rgbdlab.models.diffrgbd import mdam
 from rgbdlab.viz.rows import browse
 
-# Runs on scenes are trained for longer than the profile's own.
-RECIPES = {"laptop": (), "smoke": ("steps",)}
+# Runs on scenes are trained further than the profile's own.
+RECIPES = {
+    "laptop": {"diffrgbd": {}, "dtminet": {}},
+    "smoke": {
+        "diffrgbd": {"steps": 2800, "optimiser": "muon", "lr": 2e-2},
+        "dtminet": {"steps": 1400},
+    },
+}
 RUNS = {profile: load_runs(profile) for profile in RECIPES}
 VARIANTS = [(p, *key) for p, runs in RUNS.items() for key in runs]
 on_cpu = pytest.mark.skipif(
@@ -35,8 +41,7 @@ def close_to(values):
 def test_a_variant_s_records_are_not_outdated(profile, network, key):
     """If this fails, delete the variant's runs and run them again."""
     seeds = RUNS[profile][network, key]
-    own = {k: seeds[0]["config"][k] for k in RECIPES[profile]}
-    config = variant(network, profile, key, **own)
+    config = variant(network, profile, key, **RECIPES[profile][network])
     today = close_to(probe.probe(config))
     for seed, record in seeds.items():
         settings = vars(config.replace(seed=seed))
